@@ -1,0 +1,161 @@
+#include "core/model/loader.h"
+
+#include "core/tensor/rows.h"
+
+#include <math.h>
+
+PtName pt_name(const char *format, ...) {
+  PtName name;
+  va_list arguments;
+  va_start(arguments, format);
+  g_vsnprintf(name.text, sizeof name.text, format, arguments);
+  va_end(arguments);
+  return name;
+}
+
+static GBytes *read_floats(PtLoader *loader, PtName name, const char *part, int rows, int columns) {
+  PtName full = pt_name("%s.%s", name.text, part);
+  const PtArray *array =
+      loader->error ? NULL
+                    : pt_safetensors_find(loader->file, full.text, rows, columns, &loader->error);
+  return array ? pt_array_floats(array) : NULL;
+}
+
+static PtTensor *upload(PtLoader *loader, GBytes *floats, int rows, int columns) {
+  return floats ? pt_tensor_take(pt_buffer_wrap(loader->device, floats), rows, columns) : NULL;
+}
+
+static PtTensor *load_part(PtLoader *loader, PtName name, const char *part, int rows, int columns) {
+  g_autoptr(GBytes) floats = read_floats(loader, name, part, rows, columns);
+  return upload(loader, floats, rows, columns);
+}
+
+PtTensor *pt_load_tensor(PtLoader *loader, PtName name, int rows, int columns) {
+  return load_part(loader, name, "weight", rows, columns);
+}
+
+static PtWeight *pack(PtLoader *loader, PtName name, const PtTensor *values, const PtTensor *bias,
+                      PtPrecision precision, gboolean sparse) {
+  if (loader->error)
+    return NULL;
+  g_autoptr(PtWeight) weight = pt_weight_new(values, bias, precision, sparse);
+  return pt_pack_cache_add(loader->cache, name.text, weight, &loader->error);
+}
+
+PtWeight *pt_load_weight(PtLoader *loader, PtName name, PtLinearShape shape) {
+  PtWeight *cached = pt_pack_cache_find(loader->cache, name.text, shape.precision, FALSE);
+  if (cached)
+    return cached;
+  g_autoptr(PtTensor) values = pt_load_tensor(loader, name, shape.outputs, shape.inputs);
+  g_autoptr(PtTensor) bias =
+      shape.biased ? load_part(loader, name, "bias", 1, shape.outputs) : NULL;
+  return pack(loader, name, values, bias, shape.precision, FALSE);
+}
+
+PtWeight *pt_load_product(PtLoader *loader, PtName outer, PtName inner, PtLinearShape shape) {
+  PtName name = pt_name("%s.product", inner.text);
+  PtWeight *cached = pt_pack_cache_find(loader->cache, name.text, shape.precision, FALSE);
+  if (cached)
+    return cached;
+  g_autoptr(PtTensor) first = pt_load_tensor(loader, inner, shape.outputs, shape.inputs);
+  g_autoptr(PtTensor) second = pt_load_tensor(loader, outer, shape.inputs, shape.outputs);
+  if (loader->error)
+    return NULL;
+  g_autoptr(PtTensor) transposed = pt_transpose(first);
+  g_autoptr(PtWeight) right = pt_weight_new(transposed, NULL, PT_PRECISION_F32, FALSE);
+  g_autoptr(PtTensor) product = pt_linear(second, right, NULL);
+  return pack(loader, name, product, NULL, shape.precision, FALSE);
+}
+
+/* The most that each neuron can add to the output. A normed input is no longer than sqrt(inputs),
+ * and no activation exceeds its argument in size. */
+static double *bound_neurons(const PtFeedForwardSource *source, const float *gain,
+                             const float *hidden, const float *bias, const float *output) {
+  int neurons = source->shape.outputs, inputs = source->shape.inputs;
+  double *bounds = g_new0(double, neurons);
+  for (int row = 0; row < source->outputs; row++)
+    for (int n = 0; n < neurons; n++, output++)
+      bounds[n] += (double)*output * *output;
+  for (int n = 0; n < neurons; n++) {
+    double squares = 0;
+    for (int i = 0; i < inputs; i++, hidden++)
+      squares += (double)(gain[i] * *hidden) * (gain[i] * *hidden);
+    bounds[n] = sqrt(bounds[n]) * (sqrt(inputs * squares) + (bias ? fabsf(bias[n]) : 0));
+  }
+  return bounds;
+}
+
+static const float *floats_of(GBytes *bytes) {
+  return bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+}
+
+/* An ordinary neuron is the average one, but counts as no more than 1. */
+static GArray *living_neurons(const PtFeedForwardSource *source, GBytes *gain, GBytes *hidden,
+                              GBytes *bias, GBytes *output) {
+  int neurons = source->shape.outputs;
+  g_autofree double *bounds = gain ? bound_neurons(source, floats_of(gain), floats_of(hidden),
+                                                   floats_of(bias), floats_of(output))
+                                   : g_new0(double, neurons);
+  double ordinary = 0;
+  for (int n = 0; n < neurons; n++)
+    ordinary += bounds[n] / neurons;
+  GArray *living = g_array_new(FALSE, FALSE, sizeof(int));
+  for (int n = 0; n < neurons; n++)
+    if (!(bounds[n] < source->negligible * MIN(ordinary, 1)))
+      g_array_append_val(living, n);
+  return living;
+}
+
+static PtTensor *keep_columns(PtLoader *loader, GBytes *floats, int rows, int columns,
+                              const GArray *kept) {
+  if (!floats)
+    return NULL;
+  const float *from = floats_of(floats);
+  g_autofree float *values = g_new(float, (gsize)rows * kept->len);
+  for (gsize row = 0; row < (gsize)rows; row++)
+    for (guint i = 0; i < kept->len; i++)
+      values[row * kept->len + i] = from[row * columns + g_array_index(kept, int, i)];
+  return pt_tensor_upload(loader->device, values, rows, (int)kept->len);
+}
+
+static void pack_feed_forward(PtLoader *loader, const PtFeedForwardSource *source,
+                              PtFeedForward *layer) {
+  int neurons = source->shape.outputs, inputs = source->shape.inputs;
+  gboolean biased = source->shape.biased;
+  g_autoptr(GBytes) hidden = read_floats(loader, source->hidden, "weight", neurons, inputs);
+  g_autoptr(GBytes) bias = biased ? read_floats(loader, source->hidden, "bias", 1, neurons) : NULL;
+  g_autoptr(GBytes) output =
+      read_floats(loader, source->output, "weight", source->outputs, neurons);
+  g_autoptr(PtTensor) output_bias =
+      biased ? load_part(loader, source->output, "bias", 1, source->outputs) : NULL;
+  g_autoptr(GBytes) gain =
+      source->negligible > 0 ? read_floats(loader, source->norm, "weight", 1, inputs) : NULL;
+  if (loader->error)
+    return;
+
+  g_autoptr(GArray) living = living_neurons(source, gain, hidden, bias, output);
+  g_autoptr(PtTensor) all_hidden = upload(loader, hidden, neurons, inputs);
+  g_autoptr(PtTensor) kept_hidden = pt_gather(all_hidden, NULL, living);
+  g_autoptr(PtTensor) kept_bias = keep_columns(loader, bias, 1, neurons, living);
+  g_autoptr(PtTensor) kept_output = keep_columns(loader, output, source->outputs, neurons, living);
+  PtPrecision precision = source->shape.precision;
+  layer->hidden = pack(loader, source->hidden, kept_hidden, kept_bias, precision, FALSE);
+  layer->output = pack(loader, source->output, kept_output, output_bias, precision,
+                       source->activation == PT_ACTIVATION_RELU);
+}
+
+PtFeedForward pt_load_feed_forward(PtLoader *loader, const PtFeedForwardSource *source) {
+  PtPrecision precision = source->shape.precision;
+  PtFeedForward layer = {
+      pt_pack_cache_find(loader->cache, source->hidden.text, precision, FALSE),
+      pt_pack_cache_find(loader->cache, source->output.text, precision,
+                         source->activation == PT_ACTIVATION_RELU),
+      source->activation,
+  };
+  if (layer.hidden && layer.output && layer.hidden->matrix.outputs == layer.output->matrix.inputs)
+    return layer;
+  g_clear_pointer(&layer.hidden, pt_weight_unref);
+  g_clear_pointer(&layer.output, pt_weight_unref);
+  pack_feed_forward(loader, source, &layer);
+  return layer;
+}

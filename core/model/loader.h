@@ -1,0 +1,50 @@
+/* Turns a checkpoint's arrays into frozen layers, through the pack cache.
+ *
+ * A loader keeps its first error and returns NULL from then on, so a model is read from top to
+ * bottom and checked once. */
+#pragma once
+
+#include "core/model/packcache.h"
+#include "core/nn/layers.h"
+
+typedef struct {
+  PtDevice *device;
+  const PtSafetensors *file;
+  PtPackCache *cache;
+  GError *error;
+} PtLoader;
+
+/* The name of a module, such as "block.3.mlp", whose arrays are NAME.weight and NAME.bias. */
+typedef struct {
+  char text[128];
+} PtName;
+
+PtName pt_name(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The shape of a linear module, and how it is to be packed. */
+typedef struct {
+  int outputs, inputs;
+  gboolean biased;
+  PtPrecision precision;
+} PtLinearShape;
+
+/* NAME.weight, as it is stored. */
+PtTensor *pt_load_tensor(PtLoader *loader, PtName name, int rows, int columns);
+
+PtWeight *pt_load_weight(PtLoader *loader, PtName name, PtLinearShape shape);
+
+/* One weight that does `inner`, of `shape`, and then `outer`, which maps back to its inputs. */
+PtWeight *pt_load_product(PtLoader *loader, PtName outer, PtName inner, PtLinearShape shape);
+
+typedef struct {
+  PtName hidden, output;
+  PtLinearShape shape; /* of the hidden layer */
+  int outputs;
+  PtActivation activation;
+  /* If the input comes from an RMS norm: that norm, and the contribution to the output, relative to
+   * an ordinary neuron's, that a neuron must be able to exceed in order to be kept. */
+  PtName norm;
+  double negligible;
+} PtFeedForwardSource;
+
+PtFeedForward pt_load_feed_forward(PtLoader *loader, const PtFeedForwardSource *source);

@@ -1,0 +1,155 @@
+/* A horizon beyond the backbone's reach is forecast a chunk at a time. Nine paths each extend the
+ * history by one decile of the chunk before; their forecasts, weighted by the probability that each
+ * path and level stands for, are merged into the next chunk. */
+#include "core/model/readout.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define PATHS 9
+
+static GPtrArray *forecasts_new(void) {
+  return g_ptr_array_new_with_free_func((GDestroyNotify)pt_forecast_unref);
+}
+
+static gboolean unscale_row(const PtBackbone *backbone, PtForecast *forecast, int index,
+                            const PtTokenRow *row, const float *scaled) {
+  int size = backbone->patching.size, n_levels = backbone->n_levels;
+  gboolean finite = TRUE;
+  forecast->deviations[index] = row->scale.deviation;
+  for (int step = 0; step < MIN(forecast->window->horizon, row->n_future * size); step++) {
+    double *values = pt_forecast_at(forecast, index, step);
+    for (int q = 0; q < n_levels; q++) {
+      values[q] =
+          pt_scale_undo(row->scale, scaled[(step / size * n_levels + q) * size + step % size]);
+      finite = finite && isfinite(values[q]);
+    }
+  }
+  return finite;
+}
+
+/* The forecasts of one pass, with a row for each row that was read out. */
+static GPtrArray *unscale(const PtBackbone *backbone, const GPtrArray *windows,
+                          const PtTokens *tokens, const PtTensor *scaled, GError **error) {
+  g_autoptr(GBytes) bytes = pt_tensor_read(scaled, error);
+  if (!bytes)
+    return NULL;
+  const float *next = g_bytes_get_data(bytes, NULL);
+  const PtTokenRow *rows = pt_tokens_row(tokens, 0);
+  g_autoptr(GPtrArray) forecasts = forecasts_new();
+  for (guint w = 0; w < windows->len; w++) {
+    const PtWindow *window = windows->pdata[w];
+    int n_rows = rows[window->n_rows - 1].forecast ? window->n_rows : window->n_targets;
+    PtForecast *forecast = pt_forecast_new(window, n_rows, backbone->levels, backbone->n_levels);
+    g_ptr_array_add(forecasts, forecast);
+    for (int r = 0; r < n_rows; next += (gsize)rows[r++].n_future * scaled->columns)
+      if (!unscale_row(backbone, forecast, r, rows + r, next))
+        return pt_fail_null(error, PT_ERROR_MODEL,
+                            "the forecast of \"%s\" is not finite: its values are near the limit "
+                            "of a double, or the model's weights are damaged",
+                            window->names[r]);
+    rows += window->n_rows;
+  }
+  return g_steal_pointer(&forecasts);
+}
+
+/* The window of one path, whose history has grown by the first `done` steps of the forecast. */
+static PtWindow *extend(const PtBackbone *backbone, const PtForecast *forecast, int path,
+                        int done) {
+  const PtWindow *window = forecast->window;
+  int length = MIN(window->length + done, backbone->patching.max_context);
+  int horizon = MIN(window->horizon - done, pt_backbone_reach(backbone));
+  PtWindow *longer = pt_window_new(window->names, window->n_rows, length, horizon);
+  for (int row = 0; row < window->n_rows; row++) {
+    const double *known = pt_window_future(window, row);
+    double *history = pt_window_history(longer, row);
+    for (int i = 0, step = done - length; i < length; i++, step++) {
+      history[i] = step < 0 ? pt_window_history(window, row)[window->length + step] : known[step];
+      if (step >= 0 && isnan(history[i]))
+        history[i] = pt_interpolate(forecast->levels, pt_forecast_at(forecast, row, step),
+                                    forecast->n_levels, (path + 1) / 10.0);
+    }
+    memcpy(pt_window_future(longer, row), known + done, horizon * sizeof(double));
+  }
+  return longer;
+}
+
+static GPtrArray *follow_path(const PtBackbone *backbone, const GPtrArray *forecasts, int path,
+                              int done, gboolean cross_learning, GError **error) {
+  g_autoptr(GPtrArray) windows = pt_windows_new();
+  for (guint i = 0; i < forecasts->len; i++)
+    g_ptr_array_add(windows, extend(backbone, forecasts->pdata[i], path, done));
+  g_autoptr(PtTokens) tokens =
+      pt_tokens_new(backbone->device, &backbone->patching, windows, cross_learning);
+  g_autoptr(PtTensor) states = backbone->class->embed(backbone, tokens);
+  g_autoptr(PtTensor) scaled = backbone->class->read_out(backbone, states, tokens, 0);
+  return unscale(backbone, windows, tokens, scaled, error);
+}
+
+typedef struct {
+  double value, weight;
+} Sample;
+
+static int by_value(const void *a, const void *b) {
+  double left = ((const Sample *)a)->value, right = ((const Sample *)b)->value;
+  return (left > right) - (left < right);
+}
+
+/* Fills one step of `merged` from the same step of each path. */
+static void merge_step(double *merged, const PtForecast *const *paths, int row, int step) {
+  const double *levels = paths[0]->levels;
+  int n = paths[0]->n_levels, count = PATHS * n;
+  g_autofree Sample *samples = g_new(Sample, count);
+  g_autofree double *values = g_new(double, count), *cumulative = g_new(double, count);
+  double total = 0, below = 0;
+  for (int i = 0; i < count; i++) {
+    int q = i % n;
+    samples[i].value = pt_forecast_at(paths[i / n], row, step)[q];
+    samples[i].weight = (q + 1 < n ? levels[q + 1] : 1) - (q > 0 ? levels[q - 1] : 0);
+    total += samples[i].weight;
+  }
+  qsort(samples, count, sizeof *samples, by_value);
+  for (int i = 0; i < count; i++) {
+    values[i] = samples[i].value;
+    cumulative[i] = below += samples[i].weight / total;
+  }
+  for (int q = 0; q < n; q++)
+    merged[q] = pt_interpolate(cumulative, values, count, levels[q]);
+}
+
+static gboolean add_chunk(const PtBackbone *backbone, const GPtrArray *forecasts, int done,
+                          gboolean cross_learning, GError **error) {
+  g_autoptr(GPtrArray) passes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+  for (int path = 0; path < PATHS; path++) {
+    GPtrArray *pass = follow_path(backbone, forecasts, path, done, cross_learning, error);
+    if (!pass)
+      return FALSE;
+    g_ptr_array_add(passes, pass);
+  }
+  for (guint i = 0; i < forecasts->len; i++) {
+    const PtForecast *paths[PATHS];
+    for (int path = 0; path < PATHS; path++)
+      paths[path] = g_ptr_array_index((GPtrArray *)passes->pdata[path], i);
+    for (int row = 0; row < paths[0]->n_rows; row++)
+      for (int step = 0; step < paths[0]->window->horizon; step++)
+        merge_step(pt_forecast_at(forecasts->pdata[i], row, done + step), paths, row, step);
+  }
+  return TRUE;
+}
+
+GPtrArray *pt_read_forecasts(const PtBackbone *backbone, const GPtrArray *windows,
+                             const PtTokens *tokens, const PtTensor *scaled, GError **error) {
+  g_autoptr(GPtrArray) forecasts = unscale(backbone, windows, tokens, scaled, error);
+  gboolean one_group = pt_tokens_row(tokens, tokens->rows->len - 1)->group == 0;
+  for (int done = pt_backbone_reach(backbone); forecasts; done += pt_backbone_reach(backbone)) {
+    g_autoptr(GPtrArray) unfinished = g_ptr_array_new();
+    for (guint i = 0; i < windows->len; i++)
+      if (((const PtWindow *)windows->pdata[i])->horizon > done)
+        g_ptr_array_add(unfinished, forecasts->pdata[i]);
+    if (unfinished->len == 0)
+      break;
+    if (!add_chunk(backbone, unfinished, done, one_group, error))
+      return NULL;
+  }
+  return g_steal_pointer(&forecasts);
+}

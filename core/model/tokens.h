@@ -1,0 +1,66 @@
+/* A batch of windows, normalised and cut into patches.
+ *
+ * Each row of each window becomes a run of tokens: its context patches that hold an observation,
+ * the separator REG, and its future patches. Runs are packed end to end, with no padding. */
+#pragma once
+
+#include "core/series/window.h"
+#include "core/tensor/attention.h"
+
+typedef struct {
+  int size, stride;  /* of a patch, in steps */
+  int max_context;   /* in steps */
+  int max_future;    /* in patches */
+  double time_scale; /* steps to one unit of the time feature */
+  gboolean arcsinh;
+} PtPatching;
+
+typedef struct {
+  double mean, deviation; /* a constant row has deviation 0 */
+  gboolean arcsinh;
+} PtScale;
+
+/* The statistics of the values that are not NaN. */
+PtScale pt_scale_fit(const double *values, int count, gboolean arcsinh);
+double pt_scale_apply(PtScale scale, double value);
+double pt_scale_undo(PtScale scale, double scaled);
+
+typedef struct {
+  int group;               /* rows of one group, which are neighbours, see each other */
+  int first;               /* its first token */
+  int n_context, n_future; /* REG lies between them */
+  int reg_position;
+  gboolean forecast; /* whether its future is to be read out */
+  PtScale scale;
+} PtTokenRow;
+
+/* Who attends to whom. `group` is NULL when every row is alone in its group. */
+typedef struct {
+  PtAttentionPlan *time, *group;
+} PtPlans;
+
+typedef struct {
+  GArray *rows;      /* PtTokenRow, window by window */
+  GArray *positions; /* int, for each token */
+  GArray *sources;   /* int, for each token: a row of `patches`, or PT_OTHER_ROW(1) for REG */
+  PtTensor *patches; /* [distinct patches, 3 * size]: times, values, observed flags */
+
+  PtPlans all;
+  /* The last block only needs the future tokens. */
+  GArray *futures;   /* int: those tokens */
+  PtPlans future;    /* with queries numbered as in `futures` */
+  GArray *forecasts; /* int: which of `futures` belong to rows that are read out */
+} PtTokens;
+
+PT_DECLARE_SHARED(PtTokens, pt_tokens)
+
+/* `windows` holds PtWindow. Each is a group, unless `cross_learning` makes them all one. */
+PtTokens *pt_tokens_new(PtDevice *device, const PtPatching *patching, const GPtrArray *windows,
+                        gboolean cross_learning);
+
+/* The longest run of tokens that a row can have. */
+int pt_patching_max_tokens(const PtPatching *patching);
+
+static inline const PtTokenRow *pt_tokens_row(const PtTokens *tokens, guint row) {
+  return &g_array_index(tokens->rows, PtTokenRow, row);
+}

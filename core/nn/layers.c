@@ -1,0 +1,38 @@
+#include "core/nn/layers.h"
+
+PtTensor *pt_feed_forward(const PtFeedForward *layer, const PtTensor *x, const PtTensor *residual) {
+  g_autoptr(PtTensor) hidden = pt_linear_activated(x, layer->hidden, layer->activation);
+  return pt_linear(hidden, layer->output, residual);
+}
+
+void pt_feed_forward_clear(PtFeedForward *layer) {
+  pt_weight_unref(layer->hidden);
+  pt_weight_unref(layer->output);
+}
+
+PtTensor *pt_residual_block(const PtResidualBlock *layer, const PtTensor *x) {
+  g_autoptr(PtTensor) shortcut = pt_linear(x, layer->shortcut, NULL);
+  return pt_feed_forward(&layer->main, x, shortcut);
+}
+
+void pt_residual_block_clear(PtResidualBlock *layer) {
+  pt_feed_forward_clear(&layer->main);
+  pt_weight_unref(layer->shortcut);
+}
+
+PtTensor *pt_multi_head(const PtMultiHead *layer, const PtTensor *x, const PtTensor *memory,
+                        const PtAttentionPlan *plan, const PtTensor *rotary,
+                        const PtTensor *residual) {
+  g_autoptr(PtTensor) q = pt_linear(x, layer->query, NULL);
+  g_autoptr(PtTensor) k = pt_linear(memory, layer->key, NULL);
+  g_autoptr(PtTensor) v = pt_linear(memory, layer->value, NULL);
+  g_autoptr(PtTensor) mixed = pt_attention(q, k, v, layer->heads, plan, rotary, layer->scale);
+  return pt_linear(mixed, layer->output, residual);
+}
+
+void pt_multi_head_clear(PtMultiHead *layer) {
+  pt_weight_unref(layer->query);
+  pt_weight_unref(layer->key);
+  pt_weight_unref(layer->value);
+  pt_weight_unref(layer->output);
+}

@@ -1,0 +1,27 @@
+/* Chunks of bytes, gzipped or not, to CSV records. */
+#pragma once
+
+#include "core/common.h"
+
+#define PT_MAX_RECORD_BYTES (16 << 20)
+#define PT_MAX_COLUMNS 100000
+
+typedef struct PtCsv PtCsv;
+
+/* Gets each record that is not empty: its `count` fields in UTF-8, then NULL. */
+typedef gboolean (*PtRecordFunc)(gpointer data, char **fields, guint count, guint line,
+                                 GError **error);
+
+/* The separator is the one of comma, semicolon and tab that the first record has most of. Lines
+ * before it that start with # are skipped. */
+PtCsv *pt_csv_new(const char *source, PtRecordFunc on_record, gpointer data);
+
+/* A chunk may end anywhere. */
+gboolean pt_csv_feed(PtCsv *csv, const char *bytes, gsize size, GError **error);
+gboolean pt_csv_finish(PtCsv *csv, GError **error);
+
+void pt_csv_free(PtCsv *csv);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtCsv, pt_csv_free)
+
+/* Feeds a whole file and finishes. */
+gboolean pt_csv_feed_file(PtCsv *csv, const char *path, GError **error);

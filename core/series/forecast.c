@@ -1,0 +1,107 @@
+#include "core/series/forecast.h"
+
+#include <math.h>
+
+#define MAX_LEVELS 1000
+
+static void forecast_clear(PtForecast *forecast) {
+  pt_window_unref(forecast->window);
+  g_free(forecast->levels);
+  g_free(forecast->values);
+  g_free(forecast->deviations);
+}
+
+PT_DEFINE_SHARED(PtForecast, pt_forecast, forecast_clear)
+
+PtForecast *pt_forecast_new(const PtWindow *window, int n_rows, const double *levels,
+                            int n_levels) {
+  PtForecast *forecast = g_atomic_rc_box_new0(PtForecast);
+  *forecast = (PtForecast){
+      .window = pt_window_ref(window),
+      .n_rows = n_rows,
+      .n_levels = n_levels,
+      .levels = g_memdup2(levels, n_levels * sizeof(double)),
+      .values = g_new0(double, (gsize)n_rows * window->horizon * n_levels),
+      .deviations = g_new0(double, n_rows),
+  };
+  return forecast;
+}
+
+GArray *pt_levels_parse(const char *list, GError **error) {
+  g_auto(GStrv) items = pt_split_list(list);
+  g_autoptr(GArray) levels = g_array_new(FALSE, FALSE, sizeof(double));
+  if (!items[0] || g_strv_length(items) > MAX_LEVELS)
+    return pt_fail_null(error, PT_ERROR_SETTING, "ask for 1 to %d quantiles", MAX_LEVELS);
+  for (char **item = items; *item; item++) {
+    double level = PT_LEVEL_MEAN;
+    if (!g_str_equal(*item, "mean") && !(pt_parse_number(*item, &level) && level > 0 && level < 1))
+      return pt_fail_null(error, PT_ERROR_SETTING,
+                          "the quantile \"%s\" is neither a level between 0 and 1 nor \"mean\"",
+                          *item);
+    for (guint i = 0; i < levels->len; i++)
+      if (g_array_index(levels, double, i) == level)
+        return pt_fail_null(error, PT_ERROR_SETTING, "the quantile %s is listed twice", *item);
+    g_array_append_val(levels, level);
+  }
+  return g_steal_pointer(&levels);
+}
+
+void pt_level_append_name(GString *text, double level) {
+  char number[G_ASCII_DTOSTR_BUF_SIZE];
+  if (level == PT_LEVEL_MEAN)
+    g_string_append(text, "mean");
+  else
+    g_string_append_printf(text, "q%s", g_ascii_formatd(number, sizeof number, "%.15g", level));
+}
+
+double pt_interpolate(const double *x, const double *y, int count, double at) {
+  int above = 0;
+  while (above < count && x[above] <= at)
+    above++;
+  if (above == 0 || above == count)
+    return y[MAX(above - 1, 0)];
+  double share = (at - x[above - 1]) / (x[above] - x[above - 1]);
+  return y[above - 1] + share * (y[above] - y[above - 1]);
+}
+
+/* The area under the polyline, measured from y[0] so that a constant stays exact. */
+static double mean_of(const double *x, const double *y, int count) {
+  double area = (1 - x[count - 1]) * (y[count - 1] - y[0]);
+  for (int i = 1; i < count; i++)
+    area += (x[i] - x[i - 1]) * ((y[i] - y[0]) + (y[i - 1] - y[0])) / 2;
+  return y[0] + area;
+}
+
+/* An insertion sort, since levels rarely cross. */
+static void copy_step(double *to, const double *from, int count, double floor, gboolean sort) {
+  for (int i = 0; i < count; i++) {
+    double value = MAX(from[i], floor);
+    int place = i;
+    for (; sort && place > 0 && to[place - 1] > value; place--)
+      to[place] = to[place - 1];
+    to[place] = value;
+  }
+}
+
+PtForecast *pt_forecast_finish(const PtForecast *forecast, const PtFinish *finish) {
+  const PtWindow *window = forecast->window;
+  const double *levels = (const double *)finish->levels->data;
+  int count = forecast->n_levels;
+  PtForecast *finished =
+      pt_forecast_new(window, window->n_targets, levels, (int)finish->levels->len);
+  g_autofree double *native = g_new0(double, count);
+  for (int row = 0; row < window->n_targets; row++) {
+    double floor = !isnan(finish->floor)         ? finish->floor
+                   : window->never_negative[row] ? 0
+                                                 : -INFINITY;
+    finished->deviations[row] = forecast->deviations[row];
+    for (int step = 0; step < window->horizon; step++) {
+      copy_step(native, pt_forecast_at(forecast, row, step), count, floor, finish->sort);
+      for (int i = 0; i < finished->n_levels; i++)
+        pt_forecast_at(finished, row, step)[i] =
+            levels[i] == PT_LEVEL_MEAN ? mean_of(forecast->levels, native, count)
+                                       : pt_interpolate(forecast->levels, native, count, levels[i]);
+    }
+  }
+  return finished;
+}

@@ -1,0 +1,43 @@
+/* Quantiles for each step of a window's horizon. */
+#pragma once
+
+#include "core/series/window.h"
+
+/* The "level" that asks for the mean. */
+#define PT_LEVEL_MEAN (-1.0)
+
+typedef struct {
+  PtWindow *window;
+  int n_rows; /* the window's first rows */
+  int n_levels;
+  double *levels;
+  double *values;     /* [n_rows, horizon, n_levels] */
+  double *deviations; /* [n_rows]: of the history, which says how many digits matter */
+} PtForecast;
+
+PT_DECLARE_SHARED(PtForecast, pt_forecast)
+
+PtForecast *pt_forecast_new(const PtWindow *window, int n_rows, const double *levels, int n_levels);
+
+/* The values of one step, counted from 0. */
+static inline double *pt_forecast_at(const PtForecast *forecast, int row, int step) {
+  return forecast->values + ((gsize)row * forecast->window->horizon + step) * forecast->n_levels;
+}
+
+/* Reads "0.1,0.5,mean" into an array of double. */
+GArray *pt_levels_parse(const char *list, GError **error);
+
+/* Appends "q0.1" or "mean". */
+void pt_level_append_name(GString *text, double level);
+
+/* The polyline through (x[i], y[i]) at `at`, held flat past both ends. `x` ascends. */
+double pt_interpolate(const double *x, const double *y, int count, double at);
+
+typedef struct {
+  const GArray *levels; /* double */
+  gboolean sort;
+  double floor; /* NaN means 0 for rows that were never negative; -INFINITY means none */
+} PtFinish;
+
+/* The targets of a model's forecast, as users get them. */
+PtForecast *pt_forecast_finish(const PtForecast *forecast, const PtFinish *finish);

@@ -1,0 +1,165 @@
+#include "core/series/grid.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define FIRST_MONDAY 4 /* days after the start of 1970 */
+
+/* How far from its cell a jittered time may lie, in steps. */
+#define JITTER 0.3
+
+/* The share of cells that must be filled for the smallest distance to be taken as the step. */
+#define LEAST_FILL 0.2
+
+/* A weekend counts as its Friday. */
+static gint64 to_business_day(gint64 days) {
+  days -= FIRST_MONDAY;
+  return pt_floor_divide(days, 7) * 5 + MIN(pt_floor_remainder(days, 7), 4);
+}
+
+static gint64 from_business_day(gint64 number) {
+  return FIRST_MONDAY + pt_floor_divide(number, 5) * 7 + pt_floor_remainder(number, 5);
+}
+
+static gint64 day_of(PtTime time) {
+  return pt_floor_divide(pt_time_wall(time), PT_DAY);
+}
+
+static gint64 month_of(PtTime time) {
+  PtDate date = pt_date_from_days(day_of(time));
+  return date.year * 12 + date.month - 1;
+}
+
+PtGrid pt_grid_through(PtStep step, PtTime anchor) {
+  if (anchor.notation == PT_NOTATION_DATE && step.unit == PT_UNIT_MICROSECONDS &&
+      step.count % PT_DAY)
+    anchor.notation = PT_NOTATION_LOCAL;
+  return (PtGrid){step, anchor, pt_date_from_days(day_of(anchor) + 1).day == 1, FALSE};
+}
+
+PtGrid pt_grid_bins(PtStep step, PtTime like) {
+  gboolean weeks = step.unit == PT_UNIT_MICROSECONDS && step.count % (7 * PT_DAY) == 0;
+  like.time = (weeks ? FIRST_MONDAY * PT_DAY : 0) - like.offset * PT_SECOND;
+  PtGrid grid = pt_grid_through(step, like);
+  grid.binned = TRUE;
+  return grid;
+}
+
+/* How much later `time` is than `earlier`. Days are counted by the local clock, so that a change of
+ * offset does not move a daily series. */
+static gint64 distance(PtStep step, PtTime time, PtTime earlier) {
+  return pt_step_length(step) >= PT_DAY ? pt_time_wall(time) - pt_time_wall(earlier)
+                                        : time.time - earlier.time;
+}
+
+gint64 pt_grid_cell(const PtGrid *grid, PtTime time) {
+  gint64 count = grid->step.count;
+  if (grid->step.unit == PT_UNIT_MONTHS)
+    return pt_floor_divide(month_of(time) - month_of(grid->anchor), count);
+  if (grid->step.unit == PT_UNIT_BUSINESS_DAYS)
+    return pt_floor_divide(to_business_day(day_of(time)) - to_business_day(day_of(grid->anchor)),
+                           count);
+  return pt_floor_divide(distance(grid->step, time, grid->anchor) + (grid->binned ? 0 : count / 2),
+                         count);
+}
+
+PtTime pt_grid_time(const PtGrid *grid, gint64 cell) {
+  PtTime time = grid->anchor;
+  gint64 day = day_of(time), moved = cell * grid->step.count;
+  if (grid->step.unit == PT_UNIT_MONTHS) {
+    gint64 month = month_of(time) + moved;
+    PtDate date = {pt_floor_divide(month, 12), (int)pt_floor_remainder(month, 12) + 1, 0};
+    int wanted = grid->month_end ? 31 : pt_date_from_days(day).day;
+    date.day = MIN(wanted, pt_days_in_month(date.year, date.month));
+    moved = (pt_date_to_days(date) - day) * PT_DAY;
+  } else if (grid->step.unit == PT_UNIT_BUSINESS_DAYS) {
+    moved = (from_business_day(to_business_day(day) + moved) - day) * PT_DAY;
+  }
+  time.time += moved;
+  return time;
+}
+
+static gboolean fits(const PtGrid *grid, const PtTime *times, guint count, double jitter) {
+  double allowed = jitter * pt_step_length(grid->step);
+  gint64 previous = G_MININT64;
+  for (guint i = 0; i < count; i++) {
+    gint64 cell = pt_grid_cell(grid, times[i]);
+    gint64 off = distance(grid->step, times[i], pt_grid_time(grid, cell));
+    if (cell <= previous || fabs((double)off) > allowed)
+      return FALSE;
+    previous = cell;
+  }
+  return TRUE;
+}
+
+/* The 28th of February may be the 28th of every month, or the end of each. */
+static gboolean fit_through_last(PtGrid *grid, PtStep step, const PtTime *times, guint count,
+                                 double jitter) {
+  *grid = pt_grid_through(step, times[count - 1]);
+  if (fits(grid, times, count, jitter))
+    return TRUE;
+  grid->month_end = FALSE;
+  return step.unit == PT_UNIT_MONTHS && fits(grid, times, count, jitter);
+}
+
+/* Jittered times are put on round ones, if they lie around those. */
+static gboolean fit_loosely(PtGrid *grid, PtStep step, const PtTime *times, guint count) {
+  *grid = pt_grid_bins(step, times[count - 1]);
+  grid->binned = FALSE;
+  return fits(grid, times, count, JITTER / 2) || fit_through_last(grid, step, times, count, JITTER);
+}
+
+gboolean pt_grid_fit(PtGrid *grid, PtStep step, const PtTime *times, guint count) {
+  return fit_through_last(grid, step, times, count, 0) || fit_loosely(grid, step, times, count);
+}
+
+static int ascending(const void *a, const void *b) {
+  return (*(const gint64 *)a > *(const gint64 *)b) - (*(const gint64 *)a < *(const gint64 *)b);
+}
+
+/* The smallest and the median of the distances between different times; FALSE if there are none. */
+static gboolean measure(const PtTime *times, guint count, gint64 *smallest, gint64 *median) {
+  g_autofree gint64 *gaps = g_new(gint64, count);
+  guint n = 0;
+  for (guint i = 1; i < count; i++) {
+    gint64 gap = times[i].time - times[i - 1].time;
+    gint64 by_clock = pt_time_wall(times[i]) - pt_time_wall(times[i - 1]);
+    if (gap > 0)
+      gaps[n++] = by_clock > 0 && by_clock % PT_DAY == 0 ? by_clock : gap;
+  }
+  if (n == 0)
+    return FALSE;
+  qsort(gaps, n, sizeof *gaps, ascending);
+  *smallest = gaps[0];
+  *median = gaps[(n - 1) / 2];
+  return TRUE;
+}
+
+/* The steps that a distance may stand for, the calendar's first. */
+static gboolean fit_distance(PtGrid *grid, gint64 gap, const PtTime *times, guint count) {
+  gboolean dated = times[0].notation != PT_NOTATION_NUMBER;
+  gboolean spans_weekend = day_of(times[count - 1]) - day_of(times[0]) >= 7;
+  PtStep months = {PT_UNIT_MONTHS,
+                   llround((double)gap / pt_step_length((PtStep){PT_UNIT_MONTHS, 1}))};
+  PtStep business = {PT_UNIT_BUSINESS_DAYS, 1};
+  return (dated && gap >= 28 * PT_DAY && fit_through_last(grid, months, times, count, 0)) ||
+         (dated && gap == PT_DAY && spans_weekend &&
+          fit_through_last(grid, business, times, count, 0)) ||
+         fit_through_last(grid, (PtStep){PT_UNIT_MICROSECONDS, gap}, times, count, 0);
+}
+
+gboolean pt_grid_infer(PtGrid *grid, const PtTime *times, guint count) {
+  gint64 smallest, median;
+  *grid = (PtGrid){0};
+  if (!measure(times, count, &smallest, &median))
+    return FALSE;
+  double span = (double)(times[count - 1].time - times[0].time);
+  PtStep rounded = pt_step_nearest((double)median);
+  gboolean near = fabs(log(pt_step_length(rounded) / (double)median)) < 0.15;
+  if (fit_distance(grid, median, times, count) ||
+      (near && fit_loosely(grid, rounded, times, count)) ||
+      ((double)smallest * count >= LEAST_FILL * span && fit_distance(grid, smallest, times, count)))
+    return TRUE;
+  grid->step = near ? rounded : (PtStep){PT_UNIT_MICROSECONDS, median};
+  return FALSE;
+}

@@ -1,0 +1,100 @@
+#include "core/series/table.h"
+
+#define LABEL_TAG 0x7ffc0000u
+#define NAMES_LISTED 12
+
+typedef union {
+  double cell;
+  guint64 bits;
+} Cell;
+
+double pt_cell_from_label(guint label) {
+  return (Cell){.bits = (guint64)LABEL_TAG << 32 | label}.cell;
+}
+
+gint64 pt_cell_label(double cell) {
+  guint64 bits = (Cell){cell}.bits;
+  return bits >> 32 == LABEL_TAG ? (gint64)(guint32)bits : -1;
+}
+
+static void header_clear(PtHeader *header) {
+  g_free(header->source);
+  g_strfreev(header->columns);
+  g_free(header->time_column);
+  g_strfreev(header->id_columns);
+  g_free(header->usual_target);
+}
+
+PT_DEFINE_SHARED(PtHeader, pt_header, header_clear)
+
+static void table_clear(PtTable *table) {
+  pt_header_unref(table->header);
+  g_array_unref(table->stamps);
+  g_array_unref(table->cells);
+  g_hash_table_unref(table->codes);
+  g_ptr_array_unref(table->labels);
+  g_free(table->time_fault);
+}
+
+PT_DEFINE_SHARED(PtTable, pt_table, table_clear)
+
+PtTable *pt_table_new(const PtHeader *header) {
+  PtTable *table = g_atomic_rc_box_new0(PtTable);
+  table->header = pt_header_ref(header);
+  table->stamps = g_array_new(FALSE, FALSE, sizeof(PtStamp));
+  table->cells = g_array_new(FALSE, FALSE, sizeof(double));
+  table->labels = g_ptr_array_new_with_free_func(g_free);
+  table->codes = g_hash_table_new(g_str_hash, g_str_equal);
+  return table;
+}
+
+guint pt_table_intern(PtTable *table, const char *text) {
+  guint code = GPOINTER_TO_UINT(g_hash_table_lookup(table->codes, text));
+  if (!code) {
+    char *copy = g_strdup(text);
+    g_ptr_array_add(table->labels, copy);
+    code = table->labels->len;
+    g_hash_table_insert(table->codes, copy, GUINT_TO_POINTER(code));
+  }
+  return code - 1;
+}
+
+void pt_table_append(PtTable *table, const PtTable *more) {
+  g_autofree guint *labels = g_new(guint, more->labels->len);
+  for (guint i = 0; i < more->labels->len; i++)
+    labels[i] = pt_table_intern(table, pt_table_label(more, i));
+  guint row = table->stamps->len, cell = table->cells->len;
+  g_array_append_vals(table->stamps, more->stamps->data, more->stamps->len);
+  g_array_append_vals(table->cells, more->cells->data, more->cells->len);
+  for (; row < table->stamps->len; row++)
+    pt_table_stamp(table, row)->series = labels[pt_table_stamp(table, row)->series];
+  for (double *cells = (double *)table->cells->data; cell < table->cells->len; cell++)
+    if (pt_cell_label(cells[cell]) >= 0)
+      cells[cell] = pt_cell_from_label(labels[pt_cell_label(cells[cell])]);
+  if (!table->time_fault)
+    table->time_fault = g_strdup(more->time_fault);
+  table->infinities += more->infinities;
+}
+
+int pt_find_name(char *const *names, const char *name) {
+  int loose = -1;
+  for (int i = 0; names[i]; i++) {
+    if (g_str_equal(names[i], name))
+      return i;
+    if (loose < 0 && g_ascii_strcasecmp(names[i], name) == 0)
+      loose = i;
+  }
+  return loose;
+}
+
+int pt_require_name(char *const *names, const char *name, const char *source, GError **error) {
+  int found = pt_find_name(names, name);
+  if (found >= 0)
+    return found;
+  g_autoptr(GString) list = g_string_new(NULL);
+  for (int i = 0; i <= NAMES_LISTED && names[i]; i++)
+    g_string_append_printf(list, "%s%s", i ? ", " : "", i < NAMES_LISTED ? names[i] : "...");
+  g_set_error(error, PT_ERROR, PT_ERROR_INPUT, "%s has no column \"%s\" to use; choose from %s",
+              source, name, list->str);
+  return -1;
+}

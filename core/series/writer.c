@@ -1,0 +1,111 @@
+#include "core/series/writer.h"
+
+#include <json-glib/json-glib.h>
+#include <math.h>
+
+void pt_write_number(GString *text, double value, double deviation) {
+  static const char *const formats[] = {"%.8g",  "%.9g",  "%.10g", "%.11g", "%.12g",
+                                        "%.13g", "%.14g", "%.15g", "%.16g", "%.17g"};
+  char number[G_ASCII_DTOSTR_BUF_SIZE];
+  int more = deviation > 0 ? 0 : 7;
+  for (double size = fabs(value); deviation > 0 && size > 10 * deviation && more < 9; size /= 10)
+    more++;
+  g_string_append(text, g_ascii_formatd(number, sizeof number, formats[more], value));
+}
+
+void pt_write_csv_field(GString *text, const char *field) {
+  double number;
+  gboolean quoted = strpbrk(field, ",;\"\r\n\t") != NULL;
+  g_string_append(text, quoted ? "\"" : "");
+  if (*field && strchr("=+-@\t\r", *field) && !pt_parse_number(field, &number))
+    g_string_append_c(text, '\'');
+  for (; *field; field++) {
+    if (*field == '"')
+      g_string_append_c(text, '"');
+    g_string_append_c(text, *field);
+  }
+  g_string_append(text, quoted ? "\"" : "");
+}
+
+static void write_json_string(GString *text, const char *string) {
+  g_autoptr(JsonNode) node = json_node_init_string(json_node_alloc(), string);
+  g_autofree char *json = json_to_string(node, FALSE);
+  g_string_append(text, json);
+}
+
+/* A tag cannot be empty, hold a line break or end in a backslash. */
+static void write_tag(GString *text, const char *key, const char *value) {
+  if (*value)
+    g_string_append_printf(text, ",%s=", key);
+  for (; *value; value++) {
+    if (strchr(",= \\\r\n", *value))
+      g_string_append_c(text, '\\');
+    g_string_append_c(text, *value == '\n' ? 'n' : *value == '\r' ? 'r' : *value);
+  }
+}
+
+void pt_write_header(GString *text, const PtForecast *forecast) {
+  g_string_append(text, "id,target,origin,timestamp");
+  for (int i = 0; i < forecast->n_levels; i++) {
+    g_string_append_c(text, ',');
+    pt_level_append_name(text, forecast->levels[i]);
+  }
+  g_string_append_c(text, '\n');
+}
+
+/* What all the records of one target start with. */
+static void write_start(GString *text, const PtWindow *window, int row, PtFormat format) {
+  g_autofree char *origin = pt_time_to_string(pt_window_time(window, 0));
+  switch (format) {
+  case PT_FORMAT_CSV:
+    pt_write_csv_field(text, window->id);
+    g_string_append_c(text, ',');
+    pt_write_csv_field(text, window->names[row]);
+    g_string_append_printf(text, ",%s,", origin);
+    break;
+  case PT_FORMAT_JSON_LINES:
+    g_string_append(text, "{\"id\":");
+    write_json_string(text, window->id);
+    g_string_append(text, ",\"target\":");
+    write_json_string(text, window->names[row]);
+    g_string_append_printf(text, ",\"origin\":\"%s\",\"timestamp\":\"", origin);
+    break;
+  case PT_FORMAT_LINE_PROTOCOL:
+    g_string_append(text, "forecast");
+    write_tag(text, "id", window->id);
+    write_tag(text, "target", window->names[row]);
+    g_string_append_printf(text, " origin=\"%s\"", origin);
+    break;
+  }
+}
+
+static void write_step(GString *text, const PtForecast *forecast, int row, int step,
+                       PtFormat format) {
+  gboolean json = format == PT_FORMAT_JSON_LINES;
+  PtTime time = pt_window_time(forecast->window, step + 1);
+  if (format != PT_FORMAT_LINE_PROTOCOL)
+    pt_time_append(text, time);
+  g_string_append(text, json ? "\"" : "");
+  for (int i = 0; i < forecast->n_levels; i++) {
+    g_string_append(text, json ? ",\"" : ",");
+    if (format != PT_FORMAT_CSV) {
+      pt_level_append_name(text, forecast->levels[i]);
+      g_string_append(text, json ? "\":" : "=");
+    }
+    pt_write_number(text, pt_forecast_at(forecast, row, step)[i], forecast->deviations[row]);
+  }
+  if (format == PT_FORMAT_LINE_PROTOCOL)
+    g_string_append_printf(text, " %" G_GINT64_FORMAT "%s", time.time, time.time ? "000" : "");
+  g_string_append(text, json ? "}\n" : "\n");
+}
+
+void pt_write_forecast(GString *text, const PtForecast *forecast, PtFormat format) {
+  for (int row = 0; row < forecast->n_rows; row++) {
+    g_autoptr(GString) start = g_string_new(NULL);
+    write_start(start, forecast->window, row, format);
+    for (int step = 0; step < forecast->window->horizon; step++) {
+      g_string_append(text, start->str);
+      write_step(text, forecast, row, step, format);
+    }
+  }
+}

@@ -1,0 +1,17 @@
+/* Forecasts as text: one record for each step of each target. */
+#pragma once
+
+#include "core/series/forecast.h"
+
+typedef enum { PT_FORMAT_CSV, PT_FORMAT_JSON_LINES, PT_FORMAT_LINE_PROTOCOL } PtFormat;
+
+/* The CSV header line for forecasts like this one. */
+void pt_write_header(GString *text, const PtForecast *forecast);
+
+void pt_write_forecast(GString *text, const PtForecast *forecast, PtFormat format);
+
+/* A CSV field, quoted if need be. Text that a spreadsheet would run gets an apostrophe first. */
+void pt_write_csv_field(GString *text, const char *field);
+
+/* With enough digits to resolve a ten-millionth of `deviation`. */
+void pt_write_number(GString *text, double value, double deviation);

@@ -1,0 +1,42 @@
+/* Softmax attention among listed tokens.
+ *
+ * There are no masks and no padding: sequences of any length are packed into one tensor, and a
+ * plan says which rows attend to which. */
+#pragma once
+
+#include "core/tensor/tensor.h"
+
+/* The widest head; a task's queries and a block of keys live on a thread's stack. */
+#define PT_MAX_HEAD_WIDTH 512
+
+typedef struct {
+  int row;      /* in the query tensor, or in the key and value tensors */
+  int position; /* for the rotary embedding */
+} PtMember;
+
+typedef struct {
+  GArray *members;  /* PtMember */
+  GArray *segments; /* private */
+  PtBuffer *tasks, *device_members;
+  int n_tasks;
+} PtAttentionPlan;
+
+PT_DECLARE_SHARED(PtAttentionPlan, pt_attention_plan)
+
+PtAttentionPlan *pt_attention_plan_new(void);
+
+/* Lets each of `queries` attend to all of `keys`, of which there is at least one. Every row of the
+ * query tensor must be listed exactly once. */
+void pt_attention_plan_add(PtAttentionPlan *plan, const PtMember *queries, int n_queries,
+                           const PtMember *keys, int n_keys);
+
+/* Call this once, after the last addition. */
+void pt_attention_plan_finish(PtAttentionPlan *plan, PtDevice *device);
+
+/* [positions, head_width]: the cosines and then the sines of the rotary embedding. */
+PtTensor *pt_rotary_table(PtDevice *device, int positions, int head_width, double theta);
+
+/* softmax(scale * q k^T) v for each head, with q and k first turned by `rotary` unless it is NULL.
+ * The result is shaped like `q`. */
+PtTensor *pt_attention(const PtTensor *q, const PtTensor *k, const PtTensor *v, int heads,
+                       const PtAttentionPlan *plan, const PtTensor *rotary, float scale);

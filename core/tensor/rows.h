@@ -1,0 +1,12 @@
+/* Choosing and rearranging rows. */
+#pragma once
+
+#include "core/tensor/tensor.h"
+
+/* The index that picks row `row` of the second tensor in pt_gather(). */
+#define PT_OTHER_ROW(row) (-1 - (row))
+
+/* One row for each of `indices`, an array of int: of `x`, or of `other`, which may be NULL. */
+PtTensor *pt_gather(const PtTensor *x, const PtTensor *other, const GArray *indices);
+
+PtTensor *pt_transpose(const PtTensor *x);

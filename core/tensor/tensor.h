@@ -1,0 +1,39 @@
+/* Immutable matrices on a device.
+ *
+ * An operation borrows its arguments and returns a new reference, never NULL. If it fails, the
+ * result carries the error, as does everything computed from it (opencl/buffer.h). */
+#pragma once
+
+#include "core/common.h"
+#include "opencl/product.h"
+
+typedef struct {
+  PtBuffer *buffer;
+  int rows, columns;
+  PtPrecision precision; /* below f32, it can only be the input of pt_linear() */
+} PtTensor;
+
+PT_DECLARE_SHARED(PtTensor, pt_tensor)
+
+/* A tensor that owns `buffer`. */
+PtTensor *pt_tensor_take(PtBuffer *buffer, int rows, int columns);
+
+/* Uninitialised, for a kernel to fill. */
+PtTensor *pt_tensor_new(PtDevice *device, int rows, int columns);
+
+PtTensor *pt_tensor_upload(PtDevice *device, const float *values, int rows, int columns);
+
+/* Waits for the values, as row-major floats. */
+GBytes *pt_tensor_read(const PtTensor *tensor, GError **error);
+
+static inline PtDevice *pt_tensor_device(const PtTensor *tensor) {
+  return tensor->buffer->device;
+}
+
+/* The buffer of an optional tensor. */
+static inline PtBuffer *pt_tensor_buffer(const PtTensor *tensor) {
+  return tensor ? tensor->buffer : NULL;
+}
+
+/* Replaces the reference in `*tensor` by `next`, which may have been computed from it. */
+void pt_tensor_replace(PtTensor **tensor, PtTensor *next);

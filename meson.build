@@ -1,0 +1,48 @@
+project('gst-pythia', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DPACKAGE="gst-pythia"',
+  '-DPT_VERSION="@0@"'.format(meson.project_version()),
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  language: 'c')
+
+gnome = import('gnome')
+root = include_directories('.')
+
+public_dependencies = [
+  dependency('gio-2.0', version: '>= 2.74', include_type: 'system'),
+  dependency('gstreamer-1.0', version: '>= 1.22', include_type: 'system'),
+  dependency('json-glib-1.0', include_type: 'system'),
+  dependency('OpenCL'),
+  meson.get_compiler('c').find_library('m'),
+]
+
+subdir('opencl')
+subdir('core')
+subdir('plugins/base')
+
+library = shared_library('pythia', opencl_sources, core_sources, base_sources,
+  dependencies: [
+    public_dependencies,
+    dependency('clblast'),
+    dependency('libcurl', version: '>= 7.85'),
+    meson.get_compiler('c').find_library('csv'),
+  ],
+  version: meson.project_version(),
+  install: true)
+pythia = declare_dependency(link_with: library, include_directories: root,
+  dependencies: public_dependencies)
+
+subdir('plugins')
+subdir('pipelines')
+subdir('tools/cli')
+
+# At the top of the build folder, beside plugins/, where it looks for them.
+command = executable('pythia', cli_main, dependencies: cli, install: true)
+
+subdir('tests')

@@ -1,0 +1,13 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/pythia">
+    <file>kernels/activation.cl</file>
+    <file>kernels/attention.cl</file>
+    <file>kernels/epilogue.cl</file>
+    <file>kernels/pack.cl</file>
+    <file>kernels/precision.cl</file>
+    <file>kernels/product.cl</file>
+    <file>kernels/rows.cl</file>
+    <file>kernels/vector.cl</file>
+  </gresource>
+</gresources>

@@ -1,0 +1,86 @@
+/* Vectors as wide as the target's registers. Every program starts with this file.
+ *
+ * The host sets LANES, TILE_VECTORS, ASSEMBLY, VNNI and DOT_BF16 (target.c). Assembly is used
+ * only if the kernel compiler targets those registers too, so a simulator or an unexpected driver
+ * runs the same layouts in plain OpenCL C. */
+
+#if ASSEMBLY && (LANES == 16 ? defined(__AVX512BW__) : defined(__AVX2__))
+#define X86 1
+#else
+#define X86 0
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define JOIN_(a, b) a##b
+#define JOIN(a, b) JOIN_(a, b)
+#define PIECES(count, size) (((count) + (size)-1) / (size))
+
+typedef JOIN(float, LANES) floats;
+typedef JOIN(int, LANES) ints;
+typedef JOIN(uint, LANES) words;
+#define as_floats JOIN(as_float, LANES)
+#define as_ints JOIN(as_int, LANES)
+#define as_words JOIN(as_uint, LANES)
+#define to_floats JOIN(convert_float, LANES)
+#define load JOIN(vload, LANES)
+#define store JOIN(vstore, LANES)
+
+/* A register tile is TILE_ROWS x TILE_VECTORS sums: 24 of AVX-512's registers, 12 of AVX2's. */
+#define TILE_ROWS 6
+
+/* Unlike fmax(), this costs one instruction. A NaN in `b` comes through. */
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+
+/* Adding this leaves a float's nearest integer in its low bits. */
+#define ROUNDER 0x1.8p23f
+
+#if X86
+#define FETCH(address) __asm__("prefetcht1 (%0)" : : "r"(address))
+#else
+#define FETCH(address)
+#endif
+
+INLINE float sum8(float8 v) {
+  float4 four = v.lo + v.hi;
+  float2 two = four.lo + four.hi;
+  return two.x + two.y;
+}
+
+INLINE float largest8(float8 v) {
+  float4 four = LARGER(v.lo, v.hi);
+  float2 two = LARGER(four.lo, four.hi);
+  return LARGER(two.x, two.y);
+}
+
+INLINE float sum16(float16 v) {
+  return sum8(v.lo + v.hi);
+}
+
+INLINE float largest16(float16 v) {
+  return largest8(LARGER(v.lo, v.hi));
+}
+
+#define sum_lanes JOIN(sum, LANES)
+#define largest_lane JOIN(largest, LANES)
+
+/* The first `count` of 16 values, then zeros. */
+INLINE float16 load_some(global const float *from, int count) {
+  if (count >= 16)
+    return vload16(0, from);
+  float some[16];
+  for (int i = 0; i < 16; i++)
+    some[i] = i < count ? from[i] : 0;
+  return vload16(0, some);
+}
+
+INLINE void store_some(float16 values, global float *to, int count) {
+  if (count >= 16) {
+    vstore16(values, 0, to);
+    return;
+  }
+  float some[16];
+  vstore16(values, 0, some);
+  for (int i = 0; i < count; i++)
+    to[i] = some[i];
+}

@@ -1,0 +1,10 @@
+opencl_sources = files(
+  'buffer.c',
+  'device.c',
+  'launch.c',
+  'opencl.c',
+  'product.c',
+  'program.c',
+  'target.c',
+)
+opencl_sources += gnome.compile_resources('kernels', 'kernels.gresource.xml', c_name: 'pt_kernels')

@@ -1,0 +1,23 @@
+/* One buffer is one batch: no bytes, and a meta that maps names to immutable, shared values.
+ * Stages add names, so nothing is copied between them, even at a tee.
+ *
+ *   samples    PtTable
+ *   windows    GPtrArray of PtWindow
+ *   model      PtModel
+ *   tokens     PtTokens
+ *   states     PtTensor [tokens, width]
+ *   forecasts  GPtrArray of PtForecast */
+#pragma once
+
+#include <gst/gst.h>
+
+/* Its caps have a field for each name that the batches carry. */
+#define PT_BATCH_MEDIA_TYPE "application/x-pythia"
+
+GstBuffer *pt_batch_new(void);
+
+/* Borrowed from the batch; NULL if it has no such name. */
+gpointer pt_batch_get(GstBuffer *batch, const char *name);
+
+/* Adds a reference to `value`, of the boxed `type`, to a writable batch. */
+void pt_batch_set(GstBuffer *batch, const char *name, GType type, gconstpointer value);

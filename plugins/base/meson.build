@@ -1,0 +1,6 @@
+base_sources = files(
+  'batch.c',
+  'messages.c',
+  'property.c',
+  'stage.c',
+)

@@ -1,0 +1,89 @@
+#include "plugins/base/property.h"
+
+#define FLAGS (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | GST_PARAM_MUTABLE_READY)
+#define FIELD(type) G_STRUCT_MEMBER(type, object, property->offset)
+
+static GType choice_type(const PtProperty *property, GType owner) {
+  g_autofree char *name = g_strdup_printf("%s-%s", g_type_name(owner), property->name);
+  if (g_type_from_name(name))
+    return g_type_from_name(name);
+  g_auto(GStrv) choices = pt_split_list(property->choices);
+  GEnumValue *values = g_new0(GEnumValue, g_strv_length(choices) + 1);
+  for (int i = 0; choices[i]; i++)
+    values[i] = (GEnumValue){i, g_intern_string(choices[i]), g_intern_string(choices[i])};
+  return g_enum_register_static(name, values);
+}
+
+static GParamSpec *choice_spec(const PtProperty *property, GType owner) {
+  GType type = choice_type(property, owner);
+  g_autoptr(GEnumClass) choices = g_type_class_ref(type);
+  int initial = property->initial ? g_enum_get_value_by_nick(choices, property->initial)->value : 0;
+  return g_param_spec_enum(property->name, NULL, property->blurb, type, initial, FLAGS);
+}
+
+GParamSpec *pt_property_spec(const PtProperty *property, GType owner) {
+  const char *name = property->name, *blurb = property->blurb, *initial = property->initial;
+  double number = initial ? g_ascii_strtod(initial, NULL) : 0;
+  switch (property->type) {
+  case PT_STRING:
+    return g_param_spec_string(name, NULL, blurb, initial, FLAGS);
+  case PT_BOOLEAN:
+    return g_param_spec_boolean(name, NULL, blurb, g_strcmp0(initial, "true") == 0, FLAGS);
+  case PT_INTEGER:
+    return g_param_spec_int(name, NULL, blurb, G_MININT, G_MAXINT, (int)number, FLAGS);
+  case PT_REAL:
+    return g_param_spec_double(name, NULL, blurb, -G_MAXDOUBLE, G_MAXDOUBLE, number, FLAGS);
+  default:
+    return choice_spec(property, owner);
+  }
+}
+
+void pt_property_set(const PtProperty *property, gpointer object, const GValue *value) {
+  switch (property->type) {
+  case PT_STRING:
+    g_free(FIELD(char *));
+    FIELD(char *) = g_value_dup_string(value);
+    break;
+  case PT_BOOLEAN:
+    FIELD(gboolean) = g_value_get_boolean(value);
+    break;
+  case PT_INTEGER:
+    FIELD(int) = g_value_get_int(value);
+    break;
+  case PT_REAL:
+    FIELD(double) = g_value_get_double(value);
+    break;
+  case PT_CHOICE:
+    FIELD(int) = g_value_get_enum(value);
+    break;
+  }
+}
+
+void pt_property_get(const PtProperty *property, gpointer object, GValue *value) {
+  switch (property->type) {
+  case PT_STRING:
+    g_value_set_string(value, FIELD(char *));
+    break;
+  case PT_BOOLEAN:
+    g_value_set_boolean(value, FIELD(gboolean));
+    break;
+  case PT_INTEGER:
+    g_value_set_int(value, FIELD(int));
+    break;
+  case PT_REAL:
+    g_value_set_double(value, FIELD(double));
+    break;
+  case PT_CHOICE:
+    g_value_set_enum(value, FIELD(int));
+    break;
+  }
+}
+
+gboolean pt_property_check(const PtProperty *property, gpointer object, GError **error) {
+  if (property->type != PT_INTEGER && property->type != PT_REAL)
+    return TRUE;
+  double value = property->type == PT_INTEGER ? FIELD(int) : FIELD(double);
+  return (value >= property->least && value <= property->most) ||
+         pt_fail(error, PT_ERROR_SETTING, "%s is %.10g, but must be from %.10g to %.10g",
+                 property->name, value, property->least, property->most);
+}

@@ -1,0 +1,77 @@
+/* The base class of every element. It owns the pads, caps, properties, state changes and error
+ * posting; a subclass fills in a PtStageInfo and ends with PT_DEFINE_STAGE().
+ *
+ * open() and close() run on the application's thread, and the others on the streaming thread.
+ * Properties cannot change while streaming, so all may read them without a lock. */
+#pragma once
+
+#include "plugins/base/batch.h"
+#include "plugins/base/messages.h"
+#include "plugins/base/property.h"
+
+#define PT_TYPE_STAGE (pt_stage_get_type())
+G_DECLARE_DERIVABLE_TYPE(PtStage, pt_stage, PT, STAGE, GstElement)
+
+typedef enum {
+  PT_FLOW_FILTER, /* process() adds names to a batch, which then goes on */
+  PT_FLOW_PARSE,  /* takes bytes and pushes batches */
+  PT_FLOW_GATHER, /* takes batches and pushes new ones */
+  PT_FLOW_FORMAT, /* takes batches and pushes bytes */
+  PT_FLOW_SINK,
+} PtFlow;
+
+typedef struct {
+  const char *name;  /* in a batch */
+  const char *maker; /* the element to suggest if it is missing */
+} PtNeed;
+
+#define PT_MAX_NEEDS 8
+
+typedef struct {
+  const char *title, *description;
+  PtFlow flow;
+  PtNeed reads[PT_MAX_NEEDS];
+  const char *writes;           /* "a,b" */
+  const PtProperty *properties; /* ends with one that has no name */
+
+  /* Slow set-up, on the way to READY and again if a property has changed since. */
+  gboolean (*open)(gpointer self, GError **error);
+  void (*close)(gpointer self);
+  /* Forgets the stream so far. */
+  void (*reset)(gpointer self);
+  /* Returning FALSE with no error means that a push was refused. */
+  gboolean (*process)(gpointer self, GstBuffer *buffer, GError **error);
+  /* At the end of the stream. */
+  gboolean (*finish)(gpointer self, GError **error);
+  /* Fills in a question from upstream; FALSE passes it on. */
+  gboolean (*answer)(gpointer self, GstStructure *question);
+  /* The media type of a PT_FLOW_FORMAT stage's bytes. */
+  const char *(*media_type)(gpointer self);
+} PtStageInfo;
+
+struct _PtStageClass {
+  GstElementClass parent;
+  const PtStageInfo *info;
+};
+
+/* Defines `prefix`_get_type() for a struct `Type` that starts with a PtStage. */
+#define PT_DEFINE_STAGE(Type, prefix, info)                                      \
+  GType prefix##_get_type(void) {                                                \
+    static gsize type;                                                           \
+    if (g_once_init_enter(&type))                                                \
+      g_once_init_leave(&type, pt_stage_register(#Type, sizeof(Type), &(info))); \
+    return type;                                                                 \
+  }
+
+GType pt_stage_register(const char *name, gsize size, const PtStageInfo *info);
+
+/* Takes `buffer`. FALSE if downstream wants no more. */
+gboolean pt_stage_push(gpointer self, GstBuffer *buffer);
+
+/* Asks the stages downstream to fill in `question`. */
+gboolean pt_stage_ask(gpointer self, GstStructure **question);
+
+/* A question that a model answers with the int fields "context" (the most steps it reads), "reach"
+ * (the steps of one pass), "patch" (steps to a token), and a budget for each batch in "tokens" or,
+ * if that is absent, in "rows". */
+#define PT_LIMITS_QUESTION "pythia-limits"

@@ -1,0 +1,128 @@
+/* The horizontal axis counts steps from the origin. */
+#include "plugins/forecast/fanchart.h"
+
+#include <math.h>
+
+#define HORIZONS_OF_HISTORY 3
+#define LEAST_HISTORY 48
+#define PIXELS_PER_TICK 135
+#define BAND_ALPHA 0.15
+
+static void draw_number_ticks(const PtChart *chart, const PtWindow *window, int count) {
+  double origin = (double)pt_window_time(window, 0).time / PT_SECOND;
+  double step = pt_step_length(window->grid.step) / PT_SECOND;
+  PtRange range = {origin + chart->x.from * step, origin + chart->x.to * step};
+  double distance = MAX(pt_tick_distance(range, count), step), first = ceil(range.from / distance);
+  for (int i = 0; (first + i) * distance <= range.to; i++) {
+    char label[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(label, sizeof label, "%.12g", (first + i) * distance + 0.0);
+    pt_chart_tick(chart, ((first + i) * distance - origin) / step, label);
+  }
+}
+
+/* The shortest round step that is at least `length` long. */
+static PtStep tick_step(double length) {
+  PtStep step = pt_step_nearest(length);
+  double days = length / PT_DAY;
+  if (days > 366)
+    step.count = 12 * (gint64)pt_tick_distance((PtRange){0, 1.4 * days / 365}, 1);
+  else if (days > 1 && days < 16)
+    step = (PtStep){PT_UNIT_MICROSECONDS, (gint64)(days < 5   ? ceil(days)
+                                                   : days < 8 ? 7
+                                                              : 14) *
+                                              PT_DAY};
+  else if (pt_step_length(step) < 0.8 * length && pt_step_coarser(step).count)
+    step = pt_step_coarser(step);
+  return step;
+}
+
+static char *tick_label(PtTime time, PtStep step) {
+  double length = pt_step_length(step);
+  char *label = pt_time_to_string((PtTime){pt_time_wall(time), 0, PT_NOTATION_LOCAL});
+  char *clock = strchr(label, 'T');
+  *clock = ' ';
+  if (length < PT_MINUTE)
+    return memmove(label, clock + 1, strlen(clock));
+  clock[length < PT_DAY ? 6 : step.unit != PT_UNIT_MONTHS ? 0 : step.count < 12 ? -3 : -6] = '\0';
+  return label;
+}
+
+static void draw_time_ticks(const PtChart *chart, const PtWindow *window, int count) {
+  double step = pt_step_length(window->grid.step);
+  PtTime start = pt_window_time(window, (int)chart->x.from);
+  PtGrid ticks =
+      pt_grid_bins(tick_step(MAX((chart->x.to - chart->x.from) / count, 1) * step), start);
+  for (gint64 tick = pt_grid_cell(&ticks, start);; tick++) {
+    PtTime time = pt_grid_time(&ticks, tick);
+    gint64 cell = pt_grid_cell(&window->grid, time);
+    double x = (double)(cell - window->origin) +
+               (double)(time.time - pt_grid_time(&window->grid, cell).time) / step;
+    if (x > chart->x.to)
+      break;
+    g_autofree char *label = tick_label(time, ticks.step);
+    if (x >= chart->x.from)
+      pt_chart_tick(chart, x, label);
+  }
+}
+
+static PtCurve level_curve(const PtForecast *forecast, int row, int level) {
+  return (PtCurve){pt_forecast_at(forecast, row, 0) + level, forecast->window->horizon,
+                   forecast->n_levels, 1, 1};
+}
+
+static int by_level(gconstpointer a, gconstpointer b, gpointer levels) {
+  double left = ((double *)levels)[*(const int *)a], right = ((double *)levels)[*(const int *)b];
+  return (left > right) - (left < right);
+}
+
+/* Levels pair up from the outside in; one left in the middle is a line, and so is the mean. */
+static void draw_fan(PtChart *chart, const PtForecast *forecast, int row) {
+  g_autofree int *order = g_new0(int, forecast->n_levels);
+  for (int i = 0; i < forecast->n_levels; i++)
+    order[i] = i;
+  g_qsort_with_data(order, forecast->n_levels, sizeof *order, by_level, forecast->levels);
+  gboolean has_mean = forecast->levels[order[0]] == PT_LEVEL_MEAN;
+  int low = has_mean, high = forecast->n_levels - 1, bands = (high - low + 1) / 2;
+  g_autoptr(GString) label = g_string_new(NULL);
+  if (bands > 0) {
+    g_string_printf(label, "%g%% to %g%%", 100 * forecast->levels[order[low]],
+                    100 * forecast->levels[order[high]]);
+    pt_chart_legend(chart, label->str, PT_BLUE(2 * BAND_ALPHA), TRUE);
+  }
+  for (; low < high; low++, high--)
+    pt_chart_band(chart, level_curve(forecast, row, order[low]),
+                  level_curve(forecast, row, order[high]), PT_BLUE(MIN(BAND_ALPHA, 0.7 / bands)));
+  if (low == high) {
+    g_string_printf(label, "%g%%", 100 * forecast->levels[order[low]]);
+    pt_chart_line(chart, level_curve(forecast, row, order[low]), PT_BLUE(1));
+    pt_chart_legend(chart, forecast->levels[order[low]] == 0.5 ? "median" : label->str, PT_BLUE(1),
+                    FALSE);
+  }
+  if (has_mean) {
+    pt_chart_line(chart, level_curve(forecast, row, order[0]), PT_ORANGE);
+    pt_chart_legend(chart, "mean", PT_ORANGE, FALSE);
+  }
+}
+
+void pt_draw_fan_chart(PtChart chart, const PtForecast *forecast, int row) {
+  const PtWindow *window = forecast->window;
+  int shown = MIN(window->length, MAX(HORIZONS_OF_HISTORY * window->horizon, LEAST_HISTORY));
+  PtCurve history = {pt_window_history(window, row) + window->length - shown, shown, 1, 1 - shown,
+                     1};
+  PtRange values = PT_EMPTY_RANGE;
+  for (int i = 0; i < shown; i++)
+    pt_range_include(&values, history.values[i]);
+  for (int i = 0; i < window->horizon * forecast->n_levels; i++)
+    pt_range_include(&values, pt_forecast_at(forecast, row, 0)[i]);
+
+  g_autofree char *title =
+      g_strconcat(window->id, *window->id ? ": " : "", window->names[row], NULL);
+  pt_chart_frame(&chart, title, (PtRange){history.x, window->horizon}, values);
+  int ticks = MAX((int)(chart.right - chart.left) / PIXELS_PER_TICK, 1);
+  gboolean dated = window->grid.anchor.notation != PT_NOTATION_NUMBER;
+  (dated ? draw_time_ticks : draw_number_ticks)(&chart, window, ticks);
+  pt_chart_rule(&chart, 0);
+  draw_fan(&chart, forecast, row);
+  pt_chart_line(&chart, history, PT_INK);
+  pt_chart_legend(&chart, "history", PT_INK, FALSE);
+}

@@ -1,0 +1,13 @@
+#include <gst/gst.h>
+
+GType pt_forecast_format_get_type(void);
+GType pt_forecast_plot_get_type(void);
+
+static gboolean register_elements(GstPlugin *plugin) {
+  return gst_element_register(plugin, "forecastformat", GST_RANK_NONE,
+                              pt_forecast_format_get_type()) &&
+         gst_element_register(plugin, "forecastplot", GST_RANK_NONE, pt_forecast_plot_get_type());
+}
+
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, forecast, "Forecasts as text and pictures",
+                  register_elements, PT_VERSION, "MIT/X11", PACKAGE, PACKAGE)

@@ -1,0 +1,34 @@
+chart = declare_dependency(
+  link_with: static_library('chart', 'chart/chart.c',
+    dependencies: [pythia, dependency('cairo', include_type: 'system')]),
+  dependencies: dependency('cairo', include_type: 'system'))
+
+plugin_sources = {
+  'series': [
+    'series/plugin.c',
+    'series/seriesparse.c',
+    'series/serieswindow.c',
+  ],
+  'pythia': [
+    'pythia/plugin.c',
+    'pythia/pythiadecode.c',
+    'pythia/pythiaencode.c',
+    'pythia/pythiaforecast.c',
+    'pythia/pythiapatch.c',
+  ],
+  'forecast': [
+    'forecast/fanchart.c',
+    'forecast/forecastformat.c',
+    'forecast/forecastplot.c',
+    'forecast/plugin.c',
+  ],
+}
+
+plugins = []
+foreach name, sources : plugin_sources
+  plugins += shared_module('gst' + name, sources,
+    dependencies: [pythia, name in ['forecast', 'train'] ? chart : []],
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: get_option('libdir') / 'gstreamer-1.0')
+endforeach

@@ -1,0 +1,95 @@
+/* pythiadecode: the backbone's last blocks and its head, then quantiles in the series' own units.
+ *
+ *   ... ! pythiaencode ! pythiadecode quantiles=0.05,0.5,0.95,mean ! forecastformat ! fdsink */
+#include "core/model/model.h"
+#include "core/model/readout.h"
+#include "plugins/base/stage.h"
+
+#include <math.h>
+
+typedef struct {
+  PtStage parent;
+  char *quantiles, *floor;
+  gboolean raw;
+
+  GArray *levels;
+  PtFinish finish;
+  gboolean checked_levels;
+} PtDecode;
+
+static const PtProperty properties[] = {
+    {"quantiles", PT_STRING, offsetof(PtDecode, quantiles), "0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9",
+     .blurb = "The levels to forecast, and mean if wanted"},
+    {"floor", PT_STRING, offsetof(PtDecode, floor), "auto",
+     .blurb = "The least value to forecast: a number, none, or auto for 0 if never negative"},
+    {"raw", PT_BOOLEAN, offsetof(PtDecode, raw),
+     .blurb = "Give the model's plain output: unsorted, and with no automatic floor"},
+    {0},
+};
+
+static gboolean open_decode(gpointer stage, GError **error) {
+  PtDecode *self = stage;
+  gboolean automatic = !self->floor || g_str_equal(self->floor, "auto");
+  double floor = automatic && !self->raw ? NAN : -INFINITY;
+  if (!automatic && !g_str_equal(self->floor, "none") &&
+      !(pt_parse_number(self->floor, &floor) && isfinite(floor)))
+    return pt_fail(error, PT_ERROR_SETTING, "the floor \"%s\" is not a number, auto or none",
+                   self->floor);
+  self->levels = pt_levels_parse(self->quantiles, error);
+  self->finish = (PtFinish){self->levels, !self->raw, floor};
+  self->checked_levels = FALSE;
+  return self->levels != NULL;
+}
+
+static void close_decode(gpointer stage) {
+  PtDecode *self = stage;
+  g_clear_pointer(&self->levels, g_array_unref);
+}
+
+static void check_levels(PtDecode *self, const PtBackbone *backbone) {
+  double least = backbone->levels[0], most = backbone->levels[backbone->n_levels - 1];
+  for (guint i = 0; i < self->levels->len && !self->checked_levels; i++) {
+    double level = g_array_index(self->levels, double, i);
+    if (level != PT_LEVEL_MEAN && (level < least || level > most))
+      pt_post_note(self, "the model has no quantile as extreme as %g; its %g is given instead",
+                   level, CLAMP(level, least, most));
+  }
+  self->checked_levels = TRUE;
+}
+
+static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
+  PtDecode *self = stage;
+  const PtModel *model = pt_batch_get(batch, "model");
+  const PtTokens *tokens = pt_batch_get(batch, "tokens");
+  const PtBackbone *backbone = model->backbone;
+  check_levels(self, backbone);
+  g_autoptr(PtTensor) scaled = backbone->class->read_out(backbone, pt_batch_get(batch, "states"),
+                                                         tokens, pt_backbone_split(backbone));
+  g_autoptr(GPtrArray) forecasts =
+      pt_read_forecasts(backbone, pt_batch_get(batch, "windows"), tokens, scaled, error);
+  if (!forecasts)
+    return FALSE;
+  for (guint i = 0; i < forecasts->len; i++) {
+    g_autoptr(PtForecast) native = forecasts->pdata[i];
+    forecasts->pdata[i] = pt_forecast_finish(native, &self->finish);
+  }
+  pt_batch_set(batch, "forecasts", G_TYPE_PTR_ARRAY, forecasts);
+  return TRUE;
+}
+
+static const PtStageInfo info = {
+    .title = "Pythia decoder",
+    .description = "Runs the rest of the backbone and reads out quantiles",
+    .flow = PT_FLOW_FILTER,
+    .reads = {{"states", "pythiaencode"},
+              {"tokens", "pythiapatch"},
+              {"model", "pythiapatch"},
+              {"windows", "serieswindow"}},
+    .writes = "forecasts",
+    .properties = properties,
+    .open = open_decode,
+    .close = close_decode,
+    .process = process,
+};
+
+PT_DEFINE_STAGE(PtDecode, pt_decode, info)

@@ -1,0 +1,13 @@
+#include <gst/gst.h>
+
+GType pt_series_parse_get_type(void);
+GType pt_series_window_get_type(void);
+
+static gboolean register_elements(GstPlugin *plugin) {
+  return gst_element_register(plugin, "seriesparse", GST_RANK_NONE, pt_series_parse_get_type()) &&
+         gst_element_register(plugin, "serieswindow", GST_RANK_NONE, pt_series_window_get_type());
+}
+
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, series,
+                  "Time series, from bytes to windows", register_elements, PT_VERSION, "MIT/X11",
+                  PACKAGE, PACKAGE)

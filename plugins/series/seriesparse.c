@@ -1,0 +1,79 @@
+/* seriesparse: the bytes of a CSV file, gzipped or not, to samples.
+ *
+ *   filesrc location=sales.csv ! seriesparse time=week id=store,item ! serieswindow ! ... */
+#include "core/series/reader.h"
+#include "plugins/base/stage.h"
+
+#define ROWS_PER_BATCH 4096
+
+typedef struct {
+  PtStage parent;
+  char *time, *id;
+  PtReader *reader;
+} PtSeriesParse;
+
+static const PtProperty properties[] = {
+    {"time", PT_STRING, offsetof(PtSeriesParse, time),
+     .blurb = "The time column; by default, found by its name or its first value"},
+    {"id", PT_STRING, offsetof(PtSeriesParse, id),
+     .blurb = "The columns that tell series apart, as a,b or none; by default, found by name"},
+    {0},
+};
+
+static char *name_source(PtSeriesParse *self) {
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(GST_ELEMENT(self), "sink");
+  g_autoptr(GstQuery) query = gst_query_new_uri();
+  g_autofree char *uri = NULL;
+  if (gst_pad_peer_query(pad, query))
+    gst_query_parse_uri(query, &uri);
+  g_autofree char *path = uri ? g_filename_from_uri(uri, NULL, NULL) : NULL;
+  return path ? g_filename_display_basename(path) : g_strdup("the input");
+}
+
+static PtReader *reader_of(PtSeriesParse *self) {
+  if (!self->reader) {
+    g_autofree char *source = name_source(self);
+    self->reader = pt_reader_new(&(PtLayoutOptions){source, self->time, self->id, FALSE});
+  }
+  return self->reader;
+}
+
+static gboolean push_rows(PtSeriesParse *self, guint least) {
+  g_autoptr(PtTable) table = pt_reader_take(self->reader, least);
+  if (!table)
+    return TRUE;
+  GstBuffer *batch = pt_batch_new();
+  pt_batch_set(batch, "samples", pt_table_get_type(), table);
+  return pt_stage_push(self, batch);
+}
+
+static gboolean process(gpointer self, GstBuffer *buffer, GError **error) {
+  GstMapInfo map;
+  if (!gst_buffer_map(buffer, &map, GST_MAP_READ))
+    return pt_fail(error, PT_ERROR_PIPELINE, "seriesparse cannot read this kind of buffer");
+  gboolean read = pt_reader_feed(reader_of(self), (const char *)map.data, map.size, error);
+  gst_buffer_unmap(buffer, &map);
+  return read && push_rows(self, ROWS_PER_BATCH);
+}
+
+static gboolean finish(gpointer self, GError **error) {
+  return pt_reader_finish(reader_of(self), error) && push_rows(self, 0);
+}
+
+static void reset(gpointer stage) {
+  PtSeriesParse *self = stage;
+  g_clear_pointer(&self->reader, pt_reader_free);
+}
+
+static const PtStageInfo info = {
+    .title = "Time series parser",
+    .description = "Reads CSV, gzipped or not",
+    .flow = PT_FLOW_PARSE,
+    .writes = "samples",
+    .properties = properties,
+    .reset = reset,
+    .process = process,
+    .finish = finish,
+};
+
+PT_DEFINE_STAGE(PtSeriesParse, pt_series_parse, info)

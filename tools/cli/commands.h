@@ -1,0 +1,7 @@
+/* The subcommands of `pythia`, a file each. */
+#pragma once
+
+#include "tools/cli/options.h"
+
+extern const PtCommand pt_forecast_command, pt_run_command, pt_devices_command, pt_models_command,
+    pt_bench_command;

@@ -1,0 +1,119 @@
+#include "tools/cli/description.h"
+
+#define PARAMETER "\\$\\{(!?)([\\w-]+)(\\?|=[^}]*|)\\}"
+
+typedef struct {
+  GRegex *pattern;
+  GHashTable *parameters;
+  gboolean drop_word, drop_line;
+  gboolean in_quotes;
+  GError *error;
+} Expansion;
+
+GHashTable *pt_parameters_new(void) {
+  return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+void pt_parameters_set(GHashTable *parameters, const char *name, const char *value) {
+  g_hash_table_insert(parameters, g_strdup(name), g_strdup(value));
+}
+
+char *pt_description_built_in(const char *name) {
+  g_autofree char *path = g_strdup_printf("/pythia/pipelines/%s.pipeline", name);
+  g_autoptr(GBytes) text = g_resources_lookup_data(path, 0, NULL);
+  return text ? g_strdup(g_bytes_get_data(text, NULL)) : NULL;
+}
+
+char *pt_description_load(const char *name, GError **error) {
+  char *text = g_file_test(name, G_FILE_TEST_IS_REGULAR) ? NULL : pt_description_built_in(name);
+  return text || g_file_get_contents(name, &text, NULL, error) ? text : NULL;
+}
+
+/* gst_parse_launchv() escapes the spaces of an argument itself, except between quotation marks. An
+ * escaped mark opens a quotation for it, and none closes one. */
+static void append_escaped(Expansion *expansion, GString *word, const char *value) {
+  for (const char *c = value; *c; c++) {
+    if (g_ascii_iscntrl(*c) && !expansion->error)
+      g_set_error(&expansion->error, PT_ERROR, PT_ERROR_SETTING,
+                  "a value cannot hold a tab or a line break");
+    if (strchr("\\\"'!()", *c) || (*c == ' ' && expansion->in_quotes))
+      g_string_append_c(word, '\\');
+    expansion->in_quotes = expansion->in_quotes || *c == '"';
+    g_string_append_c(word, *c);
+  }
+}
+
+static gboolean fill_in(const GMatchInfo *match, GString *word, gpointer data) {
+  Expansion *expansion = data;
+  g_auto(GStrv) parts = g_match_info_fetch_all(match);
+  const char *name = parts[2], *rest = parts[3];
+  const char *value = g_hash_table_lookup(expansion->parameters, name);
+  if (rest[0] == '?') {
+    expansion->drop_word = TRUE;
+    expansion->drop_line = (value && *value) == (parts[1][0] == '!');
+    return FALSE;
+  }
+  if (!value && !rest[0] && !expansion->error)
+    g_set_error(&expansion->error, PT_ERROR, PT_ERROR_SETTING, "the pipeline needs %s=VALUE", name);
+  value = value ? value : rest + (rest[0] == '=');
+  expansion->drop_word = expansion->drop_word || !*value;
+  append_escaped(expansion, word, value);
+  return FALSE;
+}
+
+static void expand_line(Expansion *expansion, const char *line, GStrvBuilder *arguments) {
+  g_auto(GStrv) words = NULL;
+  g_autoptr(GError) failure = NULL;
+  if (!g_shell_parse_argv(line, NULL, &words, &failure) &&
+      failure->code != G_SHELL_ERROR_EMPTY_STRING)
+    g_set_error(&expansion->error, PT_ERROR, PT_ERROR_SETTING,
+                "the pipeline has an unfinished quotation: %s", line);
+  expansion->drop_line = FALSE;
+  for (char **word = words; word && *word && !expansion->drop_line; word++) {
+    expansion->drop_word = expansion->in_quotes = FALSE;
+    g_autofree char *filled =
+        g_regex_replace_eval(expansion->pattern, *word, -1, 0, 0, fill_in, expansion, NULL);
+    if (!expansion->drop_word)
+      g_strv_builder_add(arguments, filled);
+  }
+}
+
+static gboolean check_names(GRegex *pattern, const char *text, GHashTable *parameters,
+                            GError **error) {
+  g_autoptr(GHashTable) mentioned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  for (g_regex_match(pattern, text, 0, &match); g_match_info_matches(match);
+       g_match_info_next(match, NULL))
+    g_hash_table_add(mentioned, g_match_info_fetch(match, 2));
+  g_autoptr(GList) names = g_hash_table_get_keys(parameters);
+  for (GList *name = names; name; name = name->next)
+    if (!g_hash_table_contains(mentioned, name->data))
+      return pt_fail(error, PT_ERROR_SETTING, "the pipeline has no parameter \"%s\"",
+                     (char *)name->data);
+  return TRUE;
+}
+
+GStrv pt_description_expand(const char *text, GHashTable *parameters, GError **error) {
+  g_autoptr(GRegex) pattern = g_regex_new(PARAMETER, G_REGEX_RAW, 0, NULL);
+  if (!check_names(pattern, text, parameters, error))
+    return NULL;
+  Expansion expansion = {.pattern = pattern, .parameters = parameters};
+  g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+  g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
+  for (char **line = lines; *line && !expansion.error; line++)
+    expand_line(&expansion, *line, arguments);
+  if (!expansion.error)
+    return g_strv_builder_end(arguments);
+  g_propagate_error(error, expansion.error);
+  return NULL;
+}
+
+char *pt_shell_join(char *const *words) {
+  GString *line = g_string_new(NULL);
+  for (; *words; words++) {
+    gboolean plain = g_regex_match_simple("^(!|[\\w.,:/=+@%-]+)$", *words, G_REGEX_RAW, 0);
+    g_autofree char *quoted = plain ? g_strdup(*words) : g_shell_quote(*words);
+    g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
+  }
+  return g_string_free(line, FALSE);
+}

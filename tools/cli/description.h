@@ -1,0 +1,26 @@
+/* Pipeline descriptions: gst-launch syntax with comments and parameters.
+ *
+ *   # text            a comment, to the end of the line
+ *   ${name}           a parameter that must be given
+ *   ${name=default}   one that need not be; a word is dropped if a parameter in it ends up empty
+ *   ${name?}          keeps the rest of its line only if `name` is given; ${!name?} only if not
+ *
+ * Words are split and quoted as in a shell before parameters are filled in, and a value is escaped
+ * so that it stays one value. */
+#pragma once
+
+#include "core/common.h"
+
+/* A table from parameter names to values that owns both. */
+GHashTable *pt_parameters_new(void);
+void pt_parameters_set(GHashTable *parameters, const char *name, const char *value);
+
+/* The text of the file `name` or, if there is none, of the built-in pipelines/NAME.pipeline. */
+char *pt_description_load(const char *name, GError **error);
+char *pt_description_built_in(const char *name);
+
+/* The arguments for gst-launch-1.0. A parameter that `text` does not mention is an error. */
+GStrv pt_description_expand(const char *text, GHashTable *parameters, GError **error);
+
+/* The words, quoted for a shell where they need it. */
+char *pt_shell_join(char *const *words);

@@ -1,0 +1,38 @@
+#include "tools/cli/commands.h"
+
+static const PtOption options[] = {
+    {"future", "FILE", .help = "The future of known covariates"},
+    {"skip-empty", .help = "Leave out series without values instead of failing"},
+    {"cross-learning", .help = "Let the series of a batch inform each other"},
+    {"batch-size", "ROWS",
+     .help = "Rows in a batch (default: what suits the device; 256 if cross-learning)"},
+    {"quantiles", "LEVELS", .help = "Levels to print, and mean if wanted (default: the deciles)"},
+    {"floor", "NUMBER|none",
+     .help = "The least value (default: 0 for a series that was never negative)"},
+    {"raw", .help = "The model's plain output: unsorted, with no automatic floor"},
+    {"format", "csv|jsonl|influx", .help = "Of the output (default: csv)"},
+    {"plot", "FILE", .help = "Also draw the forecast, as .png or .svg"},
+    {0},
+};
+
+static gboolean run(PtArguments *arguments, GError **error) {
+  const char *input = arguments->operands[0];
+  if (!g_str_equal(input, "-")) {
+    if (!g_hash_table_contains(arguments->parameters, "print-pipeline") &&
+        !pt_check_readable(input, error))
+      return FALSE;
+    pt_parameters_set(arguments->parameters, "input", input);
+  }
+  g_autofree char *description = pt_description_built_in("forecast");
+  return pt_arguments_run(arguments, description, error);
+}
+
+const PtCommand pt_forecast_command = {
+    .name = "forecast",
+    .operands = "FILE",
+    .summary = "Forecast the series of a CSV file\nFILE may be gzipped, or - for standard input.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = {pt_column_options, pt_grid_options, pt_model_options, options, pt_run_options},
+    .run = run,
+};

@@ -1,0 +1,17 @@
+cli_main = files('main.c')
+cli_sources = files(
+  'bench.c',
+  'console.c',
+  'description.c',
+  'devices.c',
+  'forecast.c',
+  'models.c',
+  'options.c',
+  'run.c',
+  'runner.c',
+)
+
+# All but main(), which the tests link too.
+cli = declare_dependency(
+  link_whole: static_library('cli', cli_sources, pipeline_resources, dependencies: pythia),
+  dependencies: pythia)

@@ -1,0 +1,115 @@
+#include "tools/cli/options.h"
+
+#include "core/model/model.h"
+#include "tools/cli/console.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+
+const PtOption pt_column_options[] = {
+    {"target", "A,B", .help = "Columns to forecast (default: every measured one)"},
+    {"covariates", "A,B|none",
+     .help = "Columns whose past informs the forecast (default: the rest)"},
+    {"known", "A,B", .help = "Covariates that are known ahead"},
+    {"id", "A,B|none", .help = "Columns that tell series apart"},
+    {"time", "COLUMN", .help = "The time column"},
+    {0},
+};
+
+const PtOption pt_grid_options[] = {
+    {"horizon", "LENGTH",
+     .help = "Steps or a duration to forecast, such as 36 or 2d (default: a season)"},
+    {"context", "LENGTH", .help = "Steps or a duration of history to use"},
+    {"freq", "STEP|rows", .help = "The step, such as 15min or 1mo (default: inferred)"},
+    {0},
+};
+
+const PtOption pt_model_options[] = {
+    {"model", "NAME", .help = "A folder or a Hugging Face name (default: " PT_DEFAULT_MODEL ")"},
+    {"precision", "f32|bf16|int8", .help = "Of the matrix products (default: f32)"},
+    {"device", "DEVICE", .help = "cpu, gpu, or a number or name from `pythia devices`"},
+    {0},
+};
+
+const PtOption pt_run_options[] = {
+    {"output", "FILE", "Write here instead of to standard output", 'o'},
+    {"print-pipeline", .help = "Print the equivalent gst-launch-1.0 line instead of running"},
+    {"quiet", NULL, "Show no notes or progress", 'q'},
+    {0},
+};
+
+void pt_arguments_clear(PtArguments *arguments) {
+  g_clear_pointer(&arguments->parameters, g_hash_table_unref);
+  g_strfreev(arguments->operands);
+}
+
+char *pt_arguments_take(PtArguments *arguments, const char *name) {
+  char *value = g_strdup(g_hash_table_lookup(arguments->parameters, name));
+  g_hash_table_remove(arguments->parameters, name);
+  return value;
+}
+
+gboolean pt_arguments_run(PtArguments *arguments, const char *description, GError **error) {
+  g_autofree char *output = pt_arguments_take(arguments, "output");
+  PtRunOptions options = {g_strcmp0(output, "-") == 0 ? NULL : output,
+                          g_hash_table_remove(arguments->parameters, "print-pipeline")};
+  pt_console_set_quiet(g_hash_table_remove(arguments->parameters, "quiet"));
+  return pt_run_description(description, arguments->parameters, options, error);
+}
+
+gboolean pt_check_readable(const char *path, GError **error) {
+  int failure = g_access(path, R_OK) != 0               ? errno
+                : g_file_test(path, G_FILE_TEST_IS_DIR) ? EISDIR
+                                                        : 0;
+  return !failure ||
+         pt_fail(error, PT_ERROR_INPUT, "cannot read %s: %s", path, g_strerror(failure));
+}
+
+typedef struct {
+  const PtCommand *command;
+  GHashTable *parameters;
+} Parsing;
+
+static gboolean store(const char *spelling, const char *value, gpointer data,
+                      G_GNUC_UNUSED GError **error) {
+  const Parsing *parsing = data;
+  for (const PtOption *const *list = parsing->command->options; *list; list++)
+    for (const PtOption *option = *list; option->name; option++)
+      if (spelling[1] == '-' ? g_str_equal(spelling + 2, option->name)
+                             : spelling[1] == option->letter)
+        pt_parameters_set(parsing->parameters, option->name, value ? value : "true");
+  return TRUE;
+}
+
+gboolean pt_arguments_parse(PtArguments *arguments, const PtCommand *command, char **words,
+                            GError **error) {
+  g_autofree char *program = g_strconcat("pythia ", command->name, NULL);
+  g_set_prgname(program);
+  arguments->parameters = pt_parameters_new();
+  Parsing parsing = {command, arguments->parameters};
+  g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
+  GOptionGroup *group = g_option_group_new("", "", "", &parsing, NULL);
+  g_option_context_set_main_group(context, group);
+  g_option_context_set_summary(context, command->summary);
+  /* G_OPTION_FLAG_FILENAME takes values as they are, whatever the locale. */
+  for (const PtOption *const *list = command->options; *list; list++)
+    for (const PtOption *option = *list; option->name; option++)
+      g_option_group_add_entries(
+          group, (GOptionEntry[]){{option->name, option->letter,
+                                   option->value ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
+                                   G_OPTION_ARG_CALLBACK, store, option->help, option->value},
+                                  {0}});
+  g_option_group_add_entries(
+      group, (GOptionEntry[]){{G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY,
+                               &arguments->operands, NULL, NULL},
+                              {0}});
+
+  g_auto(GStrv) copy = g_strdupv(words);
+  g_autoptr(GError) failure = NULL;
+  if (!g_option_context_parse_strv(context, &copy, &failure))
+    return pt_fail(error, PT_ERROR_SETTING, "%s; see `%s --help`", failure->message, program);
+  arguments->n_operands = arguments->operands ? (int)g_strv_length(arguments->operands) : 0;
+  return (arguments->n_operands >= command->least_operands &&
+          arguments->n_operands <= command->most_operands) ||
+         pt_fail(error, PT_ERROR_SETTING, "usage: %s [OPTION...] %s", program, command->operands);
+}
