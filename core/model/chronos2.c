@@ -136,14 +136,15 @@ static const char *read_config(Chronos2 *self, PtJsonReader config) {
   return NULL;
 }
 
-static PtMultiHead load_attention(const Chronos2 *self, PtLoader *loader, PtName name) {
+/* With `apart`, queries may come from other tokens than keys and values do. */
+static PtMultiHead load_attention(const Chronos2 *self, PtLoader *loader, PtName name,
+                                  gboolean apart) {
   int width = self->base.width, inner = self->heads * self->head_width;
   PtLinearShape in = {inner, width, FALSE, self->precision};
   PtLinearShape out = {width, inner, FALSE, self->precision};
-  PtMultiHead layer = {.heads = self->heads, .scale = 1};
-  layer.query = pt_load_weight(loader, pt_name("%s.q", name.text), in);
-  layer.key = pt_load_weight(loader, pt_name("%s.k", name.text), in);
-  layer.value = pt_load_weight(loader, pt_name("%s.v", name.text), in);
+  PtMultiHead layer = {.heads = {self->heads, self->head_width, 1}};
+  layer.query = apart ? pt_load_stack(loader, name, "q", in) : NULL;
+  layer.memory = pt_load_stack(loader, name, apart ? "kv" : "qkv", in);
   layer.output = pt_load_weight(loader, pt_name("%s.o", name.text), out);
   return layer;
 }
@@ -154,8 +155,9 @@ static void load_block(const Chronos2 *self, PtLoader *loader, Block *block, int
   PtName group = pt_name("%s.%d.self_attention", layer.text, GROUP);
   for (int i = 0; i < N_SUBLAYERS; i++)
     block->gains[i] = pt_load_tensor(loader, pt_name("%s.%d.layer_norm", layer.text, i), 1, width);
-  block->time = load_attention(self, loader, pt_name("%s.%d.self_attention", layer.text, TIME));
-  block->group = load_attention(self, loader, group);
+  block->time = load_attention(self, loader, pt_name("%s.%d.self_attention", layer.text, TIME),
+                               number == self->base.n_blocks - 1);
+  block->group = load_attention(self, loader, group, FALSE);
   block->alone = pt_load_product(
       loader, pt_name("%s.o", group.text), pt_name("%s.v", group.text),
       (PtLinearShape){self->heads * self->head_width, width, FALSE, self->precision});
@@ -164,6 +166,7 @@ static void load_block(const Chronos2 *self, PtLoader *loader, Block *block, int
       .output = pt_name("%s.%d.mlp.wo", layer.text, FEED_FORWARD),
       .shape = {self->hidden_width, width, FALSE, self->precision},
       .outputs = width,
+      .output_precision = self->precision,
       .activation = self->activation,
       .norm = pt_name("%s.%d.layer_norm", layer.text, FEED_FORWARD),
       .negligible = NEGLIGIBLE_IN_BLOCK,
@@ -171,7 +174,8 @@ static void load_block(const Chronos2 *self, PtLoader *loader, Block *block, int
   block->feed_forward = pt_load_feed_forward(loader, &source);
 }
 
-/* `norm` is the norm before it, if there is one. */
+/* `norm` is the norm before it, if there is one. These blocks are f32, but for the embedding's
+ * large output layer, which is slow to read and is bf16 in a narrower model. */
 static PtResidualBlock load_residual_block(const Chronos2 *self, PtLoader *loader, const char *name,
                                            int inputs, int outputs, const char *norm) {
   PtFeedForwardSource source = {
@@ -179,6 +183,7 @@ static PtResidualBlock load_residual_block(const Chronos2 *self, PtLoader *loade
       .output = pt_name("%s.output_layer", name),
       .shape = {self->hidden_width, inputs, TRUE, PT_PRECISION_F32},
       .outputs = outputs,
+      .output_precision = norm ? PT_PRECISION_F32 : MIN(self->precision, PT_PRECISION_BF16),
       .activation = self->activation,
       .norm = pt_name("%s", norm ? norm : ""),
       .negligible = norm ? NEGLIGIBLE_IN_HEAD : 0,

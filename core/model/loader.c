@@ -52,6 +52,21 @@ PtWeight *pt_load_weight(PtLoader *loader, PtName name, PtLinearShape shape) {
   return pack(loader, name, values, bias, shape.precision, FALSE);
 }
 
+PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *letters, PtLinearShape shape) {
+  PtName name = pt_name("%s.%s", parent.text, letters);
+  PtWeight *cached = pt_pack_cache_find(loader->cache, name.text, shape.precision, FALSE);
+  if (cached)
+    return cached;
+  g_autoptr(PtTensor) stack = NULL;
+  for (; *letters; letters++) {
+    g_autoptr(PtTensor) part = pt_load_tensor(loader, pt_name("%s.%c", parent.text, *letters),
+                                              shape.outputs, shape.inputs);
+    if (part)
+      pt_tensor_replace(&stack, pt_concatenate(stack, part));
+  }
+  return pack(loader, name, stack, NULL, shape.precision, FALSE);
+}
+
 PtWeight *pt_load_product(PtLoader *loader, PtName outer, PtName inner, PtLinearShape shape) {
   PtName name = pt_name("%s.product", inner.text);
   PtWeight *cached = pt_pack_cache_find(loader->cache, name.text, shape.precision, FALSE);
@@ -138,17 +153,16 @@ static void pack_feed_forward(PtLoader *loader, const PtFeedForwardSource *sourc
   g_autoptr(PtTensor) kept_hidden = pt_gather(all_hidden, NULL, living);
   g_autoptr(PtTensor) kept_bias = keep_columns(loader, bias, 1, neurons, living);
   g_autoptr(PtTensor) kept_output = keep_columns(loader, output, source->outputs, neurons, living);
-  PtPrecision precision = source->shape.precision;
-  layer->hidden = pack(loader, source->hidden, kept_hidden, kept_bias, precision, FALSE);
-  layer->output = pack(loader, source->output, kept_output, output_bias, precision,
+  layer->hidden =
+      pack(loader, source->hidden, kept_hidden, kept_bias, source->shape.precision, FALSE);
+  layer->output = pack(loader, source->output, kept_output, output_bias, source->output_precision,
                        source->activation == PT_ACTIVATION_RELU);
 }
 
 PtFeedForward pt_load_feed_forward(PtLoader *loader, const PtFeedForwardSource *source) {
-  PtPrecision precision = source->shape.precision;
   PtFeedForward layer = {
-      pt_pack_cache_find(loader->cache, source->hidden.text, precision, FALSE),
-      pt_pack_cache_find(loader->cache, source->output.text, precision,
+      pt_pack_cache_find(loader->cache, source->hidden.text, source->shape.precision, FALSE),
+      pt_pack_cache_find(loader->cache, source->output.text, source->output_precision,
                          source->activation == PT_ACTIVATION_RELU),
       source->activation,
   };

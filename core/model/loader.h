@@ -33,6 +33,10 @@ PtTensor *pt_load_tensor(PtLoader *loader, PtName name, int rows, int columns);
 
 PtWeight *pt_load_weight(PtLoader *loader, PtName name, PtLinearShape shape);
 
+/* One weight whose outputs are those of several modules of `shape`, without biases. Their names
+ * are `parent`, a dot and one of `letters`. */
+PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *letters, PtLinearShape shape);
+
 /* One weight that does `inner`, of `shape`, and then `outer`, which maps back to its inputs. */
 PtWeight *pt_load_product(PtLoader *loader, PtName outer, PtName inner, PtLinearShape shape);
 
@@ -40,6 +44,7 @@ typedef struct {
   PtName hidden, output;
   PtLinearShape shape; /* of the hidden layer */
   int outputs;
+  PtPrecision output_precision;
   PtActivation activation;
   /* If the input comes from an RMS norm: that norm, and the contribution to the output, relative to
    * an ordinary neuron's, that a neuron must be able to exceed in order to be kept. */

@@ -23,16 +23,15 @@ void pt_residual_block_clear(PtResidualBlock *layer) {
 PtTensor *pt_multi_head(const PtMultiHead *layer, const PtTensor *x, const PtTensor *memory,
                         const PtAttentionPlan *plan, const PtTensor *rotary,
                         const PtTensor *residual) {
-  g_autoptr(PtTensor) q = pt_linear(x, layer->query, NULL);
-  g_autoptr(PtTensor) k = pt_linear(memory, layer->key, NULL);
-  g_autoptr(PtTensor) v = pt_linear(memory, layer->value, NULL);
-  g_autoptr(PtTensor) mixed = pt_attention(q, k, v, layer->heads, plan, rotary, layer->scale);
+  g_autoptr(PtTensor) answers = pt_linear(memory, layer->memory, NULL);
+  g_autoptr(PtTensor) queries =
+      layer->query ? pt_linear(x, layer->query, NULL) : pt_tensor_ref(answers);
+  g_autoptr(PtTensor) mixed = pt_attention(queries, answers, layer->heads, plan, rotary);
   return pt_linear(mixed, layer->output, residual);
 }
 
 void pt_multi_head_clear(PtMultiHead *layer) {
   pt_weight_unref(layer->query);
-  pt_weight_unref(layer->key);
-  pt_weight_unref(layer->value);
+  pt_weight_unref(layer->memory);
   pt_weight_unref(layer->output);
 }

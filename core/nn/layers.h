@@ -23,9 +23,10 @@ PtTensor *pt_residual_block(const PtResidualBlock *layer, const PtTensor *x);
 void pt_residual_block_clear(PtResidualBlock *layer);
 
 typedef struct {
-  PtWeight *query, *key, *value, *output;
-  int heads;
-  float scale;
+  PtWeight *query;  /* NULL if rows only ever attend among themselves */
+  PtWeight *memory; /* keys and values, after the queries if those have no weight of their own */
+  PtWeight *output;
+  PtHeads heads;
 } PtMultiHead;
 
 /* Rows of `x` attend to rows of `memory`; `residual` is added. `rotary` may be NULL. */

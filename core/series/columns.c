@@ -96,11 +96,8 @@ static void assign(Choice *choice, int index, PtRole role) {
 
 static gboolean assign_named(Choice *choice, const char *list, PtRole role, GError **error) {
   const PtHeader *header = choice->table->header;
-  g_auto(GStrv) names = pt_split_list(list);
-  if (list && pt_find_name(header->columns, list) >= 0) {
-    assign(choice, pt_find_name(header->columns, list), role);
-    return TRUE;
-  }
+  gboolean one_name = list && pt_find_name(header->columns, list) >= 0; /* commas and all */
+  g_auto(GStrv) names = one_name ? g_strdupv((char *[]){(char *)list, NULL}) : pt_split_list(list);
   for (char **name = names; *name; name++) {
     int index = pt_require_name(header->columns, *name, header->source, error);
     if (index < 0)

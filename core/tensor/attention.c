@@ -66,13 +66,14 @@ PtTensor *pt_rotary_table(PtDevice *device, int positions, int head_width, doubl
   return pt_tensor_upload(device, table, positions, head_width);
 }
 
-PtTensor *pt_attention(const PtTensor *q, const PtTensor *k, const PtTensor *v, int heads,
-                       const PtAttentionPlan *plan, const PtTensor *rotary, float scale) {
+PtTensor *pt_attention(const PtTensor *queries, const PtTensor *memory, PtHeads heads,
+                       const PtAttentionPlan *plan, const PtTensor *rotary) {
   g_autofree char *options =
-      g_strdup_printf("-DHEAD=%d -DMAX_QUERIES=%d", q->columns / heads, MAX_QUERIES);
-  PtTensor *y = pt_tensor_new(pt_tensor_device(q), q->rows, q->columns);
-  PT_LAUNCH(((PtKernel){"attention.cl", "attend", options}), heads, plan->n_tasks, y->buffer,
-            PT_IN(q->buffer), PT_IN(k->buffer), PT_IN(v->buffer), PT_IN(plan->tasks),
-            PT_IN(plan->device_members), PT_IN(pt_tensor_buffer(rotary)), PT_FLOAT(scale));
+      g_strdup_printf("-DHEAD=%d -DMAX_QUERIES=%d", heads.width, MAX_QUERIES);
+  PtTensor *y = pt_tensor_new(pt_tensor_device(queries), queries->rows, heads.count * heads.width);
+  PT_LAUNCH(((PtKernel){"attention.cl", "attend", options}), heads.count, plan->n_tasks, y->buffer,
+            PT_IN(queries->buffer), PT_INT(queries->columns), PT_IN(memory->buffer),
+            PT_INT(memory->columns), PT_IN(plan->tasks), PT_IN(plan->device_members),
+            PT_IN(pt_tensor_buffer(rotary)), PT_FLOAT(heads.scale));
   return y;
 }

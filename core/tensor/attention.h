@@ -36,7 +36,13 @@ void pt_attention_plan_finish(PtAttentionPlan *plan, PtDevice *device);
 /* [positions, head_width]: the cosines and then the sines of the rotary embedding. */
 PtTensor *pt_rotary_table(PtDevice *device, int positions, int head_width, double theta);
 
+typedef struct {
+  int count, width;
+  float scale;
+} PtHeads;
+
 /* softmax(scale * q k^T) v for each head, with q and k first turned by `rotary` unless it is NULL.
- * The result is shaped like `q`. */
-PtTensor *pt_attention(const PtTensor *q, const PtTensor *k, const PtTensor *v, int heads,
-                       const PtAttentionPlan *plan, const PtTensor *rotary, float scale);
+ * The rows of `queries` start with q, and those of `memory` end with k and v, so one tensor from
+ * one product can be both. */
+PtTensor *pt_attention(const PtTensor *queries, const PtTensor *memory, PtHeads heads,
+                       const PtAttentionPlan *plan, const PtTensor *rotary);

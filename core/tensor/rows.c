@@ -11,6 +11,17 @@ PtTensor *pt_gather(const PtTensor *x, const PtTensor *other, const GArray *indi
   return y;
 }
 
+PtTensor *pt_concatenate(const PtTensor *top, const PtTensor *bottom) {
+  if (!top)
+    return pt_tensor_ref(bottom);
+  g_autoptr(GArray) indices = g_array_new(FALSE, FALSE, sizeof(int));
+  for (int row = 0; row < top->rows + bottom->rows; row++) {
+    int index = row < top->rows ? row : PT_OTHER_ROW(row - top->rows);
+    g_array_append_val(indices, index);
+  }
+  return pt_gather(top, bottom, indices);
+}
+
 PtTensor *pt_transpose(const PtTensor *x) {
   PtTensor *y = pt_tensor_new(pt_tensor_device(x), x->columns, x->rows);
   PT_LAUNCH(((PtKernel){.file = "rows.cl", .name = "transpose"}), y->rows, 1, y->buffer,

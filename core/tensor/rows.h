@@ -9,4 +9,7 @@
 /* One row for each of `indices`, an array of int: of `x`, or of `other`, which may be NULL. */
 PtTensor *pt_gather(const PtTensor *x, const PtTensor *other, const GArray *indices);
 
+/* The rows of `top`, which may be NULL, and then those of `bottom`. */
+PtTensor *pt_concatenate(const PtTensor *top, const PtTensor *bottom);
+
 PtTensor *pt_transpose(const PtTensor *x);

@@ -69,16 +69,22 @@ INLINE void multiply_tile(floats *out, int out_stride, bool add, const float *a,
                           const floats *b, int b_stride, int depth, int width) {
   floats tile[TILE_ROWS][TILE_VECTORS];
   UNROLL
-  for (int i = 0; i < TILE_ROWS * width; i++)
-    tile[i / width][i % width] = add ? out[i / width * out_stride + i % width] : 0;
-  _Pragma("nounroll") for (int k = 0; k < depth; k++) {
+  for (int r = 0; r < TILE_ROWS; r++)
+    UP_TO (v, width, TILE_VECTORS) {
+      tile[r][v] = add ? out[r * out_stride + v] : 0;
+    }
+  _Pragma("nounroll") for (int k = 0; k < depth; k++, a++, b += b_stride) {
     UNROLL
-    for (int i = 0; i < TILE_ROWS * width; i++)
-      tile[i / width][i % width] += a[i / width * a_stride + k] * b[k * b_stride + i % width];
+    for (int r = 0; r < TILE_ROWS; r++)
+      UP_TO (v, width, TILE_VECTORS) {
+        tile[r][v] += a[r * a_stride] * b[v];
+      }
   }
   UNROLL
-  for (int i = 0; i < TILE_ROWS * width; i++)
-    out[i / width * out_stride + i % width] = tile[i / width][i % width];
+  for (int r = 0; r < TILE_ROWS; r++)
+    UP_TO (v, width, TILE_VECTORS) {
+      out[r * out_stride + v] = tile[r][v];
+    }
 }
 
 /* e^x for x <= 0, within 3e-7 of it; 0 far below. Drivers' own exp() is several times slower. */
@@ -102,17 +108,16 @@ INLINE void soften(Scores *scores, Queries *q, int first, int width, floats beyo
   UNROLL
   for (int r = 0; r < TILE_ROWS; r++) {
     floats s[TILE_VECTORS], peaks = q->peak[first + r];
-    UNROLL
-    for (int v = 0; v < width; v++) {
+    UP_TO (v, width, TILE_VECTORS) {
       s[v] = scores[r].vectors[v] * scale + (v == width - 1 ? beyond : 0);
       peaks = LARGER(peaks, s[v]);
     }
     float peak = largest_lane(peaks);
     floats fade = exp_negative((floats)(q->peak[first + r] - peak));
     floats total = q->total[first + r] * fade;
-    UNROLL
-    for (int v = 0; v < width; v++)
+    UP_TO (v, width, TILE_VECTORS) {
       total += scores[r].vectors[v] = exp_negative(s[v] - peak);
+    }
     UNROLL
     for (int v = 0; v < HEAD_VECTORS; v++)
       q->output[first + r].vectors[v] *= fade;
@@ -122,18 +127,21 @@ INLINE void soften(Scores *scores, Queries *q, int first, int width, floats beyo
 }
 
 /* tasks: (first query, queries, first key, keys), as ranges of `members`.
- * members: (row, position) of a token, the position being a row of `turns`. */
-kernel void attend(global float *y, global const float *all_queries, global const float *all_keys,
-                   global const float *all_values, global const int4 *tasks,
+ * members: (row, position) of a token, the position being a row of `turns`.
+ * A row of `queries` starts with its heads; a row of `memory` ends with its keys, then values. */
+kernel void attend(global float *y, global const float *queries, int query_stride,
+                   global const float *memory, int memory_stride, global const int4 *tasks,
                    global const int2 *members, global const float *turns, float scale) {
   size_t inner = get_global_size(0) * HEAD, head = get_global_id(0) * HEAD;
   int4 task = tasks[get_global_id(1)];
   int n_queries = task.y, n_keys = task.w;
+  queries += head;
+  memory += memory_stride - 2 * inner + head;
 
   Queries q;
   for (int i = 0; i < PIECES(n_queries, TILE_ROWS) * TILE_ROWS; i++) {
     int2 token = members[task.x + min(i, n_queries - 1)];
-    load_head(&q.query[i], all_queries + token.x * inner + head,
+    load_head(&q.query[i], queries + (size_t)token.x * query_stride,
               turns ? turns + token.y * HEAD : 0);
     UNROLL
     for (int v = 0; v < HEAD_VECTORS; v++)
@@ -151,13 +159,15 @@ kernel void attend(global float *y, global const float *all_queries, global cons
       for (int i = 0; i < LANES; i++) {
         int key = min(v * LANES + i, count - 1);
         int2 token = members[task.z + start + key];
-        load_head(&keys[i], all_keys + token.x * inner + head, turns ? turns + token.y * HEAD : 0);
-        load_head(&values[key], all_values + token.x * inner + head, 0);
+        global const float *row = memory + (size_t)token.x * memory_stride;
+        load_head(&keys[i], row, turns ? turns + token.y * HEAD : 0);
+        load_head(&values[key], row + inner, 0);
       }
       transpose_keys(channels, v, keys);
     }
     const float lane[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    floats beyond = load(0, lane) < (float)(count - (width - 1) * LANES) ? (floats)0 : -INFINITY;
+    floats beyond =
+        JOIN(vload, LANES)(0, lane) < (float)(count - (width - 1) * LANES) ? (floats)0 : -INFINITY;
 
     for (int first = 0; first < n_queries; first += TILE_ROWS) {
       Scores scores[TILE_ROWS];

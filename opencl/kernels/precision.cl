@@ -20,6 +20,7 @@
 #define SPARSE_PANEL 64
 #define INT8 (PER_WORD == 4)
 #define HADAMARD_CHUNKS 16
+#define KEPT_CHUNKS 64
 
 /* Without VNNI, two products must fit in 16 bits, which leaves a weight 7. */
 #define WEIGHT_LIMIT (ASSEMBLY && !VNNI ? 63 : 127)
@@ -78,10 +79,9 @@ INLINE void store_chunk(global uint *row, int at, int width, float16 values, flo
   store_some(values, (global float *)row + at * CHUNK, width - at * CHUNK);
 #elif PER_WORD == 2
   uint16 bits = as_uint16(values);
-  vstore16(convert_ushort16((bits + 0x7fff + (bits >> 16 & 1)) >> 16), at, (global ushort *)row);
+  STORE(ushort, 16, convert_ushort16((bits + 0x7fff + (bits >> 16 & 1)) >> 16), at, row);
 #else
-  vstore16(convert_uchar16(as_uint16(values * scale + (ROUNDER + offset))), at,
-           (global uchar *)row);
+  STORE(uchar, 16, convert_uchar16(as_uint16(values * scale + (ROUNDER + offset))), at, row);
 #endif
 }
 
@@ -91,49 +91,65 @@ INLINE float16 load_chunk(global const float *row, global const float *gain, int
   return gain ? values * load_some(gain + at * CHUNK, width - at * CHUNK) : values;
 }
 
-/* Loads `count` chunks, a power of two, and turns them by the Hadamard matrix of that size. */
-INLINE void load_turned(float16 *block, int count, global const float *row,
-                        global const float *gain, int first, int width) {
-  const float16 a = (float16)(1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1);
-  for (int i = 0; i < count; i++) {
-    float16 v = load_chunk(row, gain, first + i, width);
-    v = v * a + v.s1032547698badcfe;
-    v = v * a.s0011001100110011 + v.s23016745ab89efcd;
-    v = v * a.s0000111100001111 + v.s45670123cdef89ab;
-    block[i] = v * a.s0000000011111111 + v.s89abcdef01234567;
-  }
-  for (int apart = 1; apart < count; apart *= 2)
-    for (int pair = 0; pair < count / 2; pair++) {
-      int i = pair + (pair & -apart);
-      float16 first_half = block[i], second_half = block[i + apart];
-      block[i] = first_half + second_half;
-      block[i + apart] = first_half - second_half;
-    }
+/* Multiplies by the 16 x 16 Hadamard matrix. */
+INLINE float16 turn_chunk(float16 v) {
+  const float16 signs = (float16)(1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1);
+  v = v * signs + v.s1032547698badcfe;
+  v = v * signs.s0011001100110011 + v.s23016745ab89efcd;
+  v = v * signs.s0000111100001111 + v.s45670123cdef89ab;
+  return v * signs.s0000000011111111 + v.s89abcdef01234567;
 }
 
-/* Narrows `factor` * gain * row to int8 in [-limit, limit] + offset, turned if `turn` is set.
- * The turn is done twice, to find the scale and to apply it, so rows may have any width. */
+/* Loads a block of chunks, turned as a whole. */
+INLINE void load_turned(float16 *to, global const float *row, global const float *gain) {
+  float16 block[HADAMARD_CHUNKS];
+  UNROLL
+  for (int i = 0; i < HADAMARD_CHUNKS; i++)
+    block[i] = turn_chunk(gain ? load16(i, row) * load16(i, gain) : load16(i, row));
+  UNROLL
+  for (int apart = 1; apart < HADAMARD_CHUNKS; apart *= 2) {
+    UNROLL
+    for (int i = 0; i < HADAMARD_CHUNKS; i++)
+      if (!(i & apart)) {
+        float16 difference = block[i] - block[i + apart];
+        block[i] += block[i + apart];
+        block[i + apart] = difference;
+      }
+  }
+  UNROLL
+  for (int i = 0; i < HADAMARD_CHUNKS; i++)
+    to[i] = block[i] * (1 / 16.f);
+}
+
+/* Narrows `factor` * gain * row to int8 in [-limit, limit] + offset. With `turn`, whole blocks are
+ * turned as such, and the chunks left over each alone. The scale needs a first pass, which keeps
+ * what it can for the second. */
 INLINE void narrow_to_int8(global uint *out, global const float *row, global const float *gain,
                            float factor, int width, bool turn, float limit, float offset) {
-  int chunks = PIECES(width, CHUNK), count = turn ? min(chunks & -chunks, HADAMARD_CHUNKS) : 1;
-  float16 block[HADAMARD_CHUNKS], peaks = 0;
+  int chunks = PIECES(width, CHUNK);
+  int in_blocks = turn ? width / (CHUNK * HADAMARD_CHUNKS) * HADAMARD_CHUNKS : 0;
+  float16 kept[KEPT_CHUNKS], peaks = 0;
   float scale = 0, peak = 0;
+  UNROLL
   for (int pass = 0; pass < 2; pass++) {
-    for (int first = 0; first < chunks; first += count) {
-      if (turn)
-        load_turned(block, count, row, gain, first, width);
-      else
-        block[0] = load_chunk(row, gain, first, width);
-      for (int i = 0; i < count; i++)
+    for (int first = 0; first < chunks; first += KEPT_CHUNKS) {
+      int count = min(chunks - first, KEPT_CHUNKS), i = pass && chunks <= KEPT_CHUNKS ? count : 0;
+      for (; i < count && first + i < in_blocks; i += HADAMARD_CHUNKS)
+        load_turned(kept + i, row + (first + i) * CHUNK, gain ? gain + (first + i) * CHUNK : 0);
+      for (; i < count; i++) {
+        float16 values = load_chunk(row, gain, first + i, width);
+        kept[i] = turn ? turn_chunk(values) * (1 / 4.f) : values;
+      }
+      for (i = 0; i < count; i++)
         if (pass == 0)
-          peaks = LARGER(peaks, fabs(block[i]));
+          peaks = LARGER(peaks, fabs(kept[i]));
         else
-          store_chunk(out, first + i, width, block[i], scale, offset);
+          store_chunk(out, first + i, width, kept[i], scale, offset);
     }
     peak = largest16(peaks);
     scale = peak > 1e-30f ? limit / peak : 0;
   }
-  out[chunks * CHUNK / 4] = as_uint(peak / limit * factor * (turn ? rsqrt(16.f * count) : 1));
+  out[chunks * CHUNK / 4] = as_uint(peak / limit * factor);
 }
 
 INLINE void narrow_row(global uint *out, global const float *row, global const float *gain,

@@ -9,8 +9,7 @@ typedef struct {
 /* Scales and stores `width` sums of one row, from `column` on. */
 INLINE void finish(Epilogue e, size_t row, int column, int width, const sums *totals,
                    float row_scale, global const float *scales) {
-  UNROLL
-  for (int i = 0; i < width / 16; i++) {
+  UP_TO (i, width / 16, 4) {
     int count = e.outputs - column - i * 16;
     size_t at = row * e.outputs + column + i * 16;
 #if LANES == 16
@@ -19,7 +18,7 @@ INLINE void finish(Epilogue e, size_t row, int column, int width, const sums *to
     float16 y = (float16)(convert_float8(totals[2 * i]), convert_float8(totals[2 * i + 1]));
 #endif
     if (INT8)
-      y *= row_scale * vload16(i, scales);
+      y *= row_scale * load16(i, scales);
     if (e.bias)
       y += load_some(e.bias + column + i * 16, count);
     if (e.relu)
@@ -52,23 +51,20 @@ INLINE void multiply_tile(sums totals[TILE_ROWS][TILE_VECTORS], int height, glob
                           size_t stride, global const words *panel, int depth,
                           global const char *ahead, int ahead_step) {
   sums tile[TILE_ROWS][TILE_VECTORS];
-  UNROLL
-  for (int r = 0; r < height; r++) {
+  UP_TO (r, height, TILE_ROWS) {
     UNROLL
     for (int v = 0; v < TILE_VECTORS; v++)
       tile[r][v] = INT8 ? as_sums(panel[(depth + 1) * TILE_VECTORS + v]) : 0;
   }
   for (int k = 0; k < depth; k++, x++, panel += TILE_VECTORS, ahead += ahead_step) {
     FETCH(ahead);
-    UNROLL
-    for (int r = 0; r < height; r++) {
+    UP_TO (r, height, TILE_ROWS) {
       UNROLL
       for (int v = 0; v < TILE_VECTORS; v++)
         tile[r][v] = dot_add(tile[r][v], (words)x[r * stride], panel[v]);
     }
   }
-  UNROLL
-  for (int r = 0; r < height; r++) {
+  UP_TO (r, height, TILE_ROWS) {
     UNROLL
     for (int v = 0; v < TILE_VECTORS; v++)
       totals[r][v] = tile[r][v];
@@ -109,16 +105,32 @@ kernel void multiply(global float *y, global const uint *x, global const uint *p
 #define LIST_VALUES CHUNK
 #define LIST_POSITIONS(stride) (CHUNK + ((stride)-CHUNK) / 2)
 
+#if X86 && LANES == 16
+
+/* Appends the values of a row that are not zero, and their positions; returns how many. */
+INLINE int collect(global float *values, global uint *positions, global const float *row,
+                   int width) {
+  uint16 places = (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  int length = 0;
+  for (int first = 0; first < width; first += 16, places += 16) {
+    float16 chunk = load_some(row + first, width - first);
+    uint16 kept = places;
+    ushort mask;
+    __asm__("vcmpneqps %3, %0, %2; vcompressps %0, %0 %{%2%}; vpcompressd %1, %1 %{%2%}"
+            : "+v"(chunk), "+v"(kept), "=Yk"(mask)
+            : "v"((float16)0));
+    store16(chunk, 0, values + length);
+    STORE(uint, 16, kept, 0, positions + length);
+    length += popcount((uint)mask);
+  }
+  return length;
+}
+
+#else
+
 /* A bit for each value that is not zero. */
 INLINE uint nonzero_bits(float16 values) {
-#if X86 && LANES == 16
-  uint bits;
-  ushort mask;
-  __asm__("vcmpneqps %3, %2, %1; kmovw %1, %0"
-          : "=r"(bits), "=k"(mask)
-          : "v"(values), "v"((float16)0));
-  return bits;
-#elif X86
+#if X86
   uint low, high;
   __asm__("vmovmskps %1, %0" : "=r"(low) : "x"(values.lo != 0));
   __asm__("vmovmskps %1, %0" : "=r"(high) : "x"(values.hi != 0));
@@ -130,11 +142,8 @@ INLINE uint nonzero_bits(float16 values) {
 #endif
 }
 
-/* One work-item a row of x, which has no negative values. */
-kernel void list_positives(global uint *lists, global const float *x, int width, int stride) {
-  global const float *row = x + get_global_id(0) * width;
-  global uint *list = lists + get_global_id(0) * stride, *positions = list + LIST_POSITIONS(stride);
-  global float *values = (global float *)list + LIST_VALUES;
+INLINE int collect(global float *values, global uint *positions, global const float *row,
+                   int width) {
   int length = 0;
   for (int first = 0; first < width; first += 64) {
     ulong bits = 0;
@@ -147,16 +156,26 @@ kernel void list_positives(global uint *lists, global const float *x, int width,
       values[length] = row[position];
     }
   }
-  vstore16((float16)0, 0, values + length);
-  vstore16((uint16)0, 0, positions + length);
+  return length;
+}
+
+#endif
+
+/* One work-item a row of x, which has no negative values. */
+kernel void list_positives(global uint *lists, global const float *x, int width, int stride) {
+  global uint *list = lists + get_global_id(0) * stride, *positions = list + LIST_POSITIONS(stride);
+  global float *values = (global float *)list + LIST_VALUES;
+  int length = collect(values, positions, x + get_global_id(0) * width, width);
+  store16((float16)0, 0, values + length);
+  STORE(uint, 16, (uint16)0, 0, positions + length);
 
   int chunks = PIECES(length, CHUNK);
   float16 peaks = 1e-30f;
   for (int at = 0; INT8 && at < chunks; at++)
-    peaks = LARGER(peaks, vload16(at, values));
+    peaks = LARGER(peaks, load16(at, values));
   float peak = largest16(peaks);
   for (int at = 0; PER_WORD > 1 && at < chunks; at++)
-    store_chunk(list + LIST_VALUES, at, width, vload16(at, values), 255 / peak, 0);
+    store_chunk(list + LIST_VALUES, at, width, load16(at, values), 255 / peak, 0);
   list[LIST_LENGTH] = PIECES(length, PER_WORD);
   list[LIST_SCALE] = as_uint(peak / 255);
 }
@@ -180,6 +199,7 @@ INLINE void interleave(words w[PER_WORD]) {
 #endif
 }
 
+#define FETCHING_ROWS 48
 #define INPUT_VECTORS (SPARSE_PANEL / LANES / PER_WORD)
 
 /* One work-item a panel and a block of rows: adds up the weights of the listed inputs only. */
@@ -190,11 +210,20 @@ kernel void multiply_sparse(global float *y, global const uint *lists, global co
   global const uint *panel = packed + get_global_id(0) * SPARSE_PANEL * (depth + 2);
   int first = get_global_id(1) * block, end = min(first + block, rows);
 
+  global const uint *next_panel = panel + SPARSE_PANEL * (depth + 2);
+
   for (int row = first; row < end; row++) {
     global const uint *list = lists + (size_t)row * stride;
     global const uint *positions = list + LIST_POSITIONS(stride);
     sums totals[SPARSE_PANEL / LANES] = {0};
     for (int k = 0; k < list[LIST_LENGTH]; k++, positions += PER_WORD) {
+      /* The next panel will need the same inputs. A few rows name most of those that are used. */
+      if (row < first + FETCHING_ROWS) {
+        UNROLL
+        for (int line = 0; line < 4; line++)
+          FETCH(next_panel + positions[line % PER_WORD] * (SPARSE_PANEL / PER_WORD) +
+                line / PER_WORD * 16);
+      }
       UNROLL
       for (int v = 0; v < INPUT_VECTORS; v++) {
         words w[PER_WORD];

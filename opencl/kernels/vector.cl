@@ -12,6 +12,13 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+
+/* A loop of `count` turns, where that only becomes a constant once the function is inlined. The
+ * compiler would unroll a plain loop before then, and badly. */
+#define UP_TO(i, count, most)      \
+  UNROLL                           \
+  for (int i = 0; i < (most); i++) \
+    if (i < (count))
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
 #define PIECES(count, size) (((count) + (size)-1) / (size))
@@ -23,8 +30,22 @@ typedef JOIN(uint, LANES) words;
 #define as_ints JOIN(as_int, LANES)
 #define as_words JOIN(as_uint, LANES)
 #define to_floats JOIN(convert_float, LANES)
-#define load JOIN(vload, LANES)
-#define store JOIN(vstore, LANES)
+
+/* Vector `i` from `pointer` on, which need not be aligned. On x86 this is one instruction, where
+ * PoCL's vload and vstore may take dozens. */
+#if X86
+#define UNALIGNED(space, type, n, i, pointer) \
+  ((space struct { JOIN(type, n) vector; } __attribute__((packed, may_alias)) *)(pointer))[i].vector
+#define LOAD(type, n, i, from) UNALIGNED(global, type, n, i, from)
+#define STORE(type, n, values, i, to) (UNALIGNED(global, type, n, i, to) = (values))
+#else
+#define LOAD(type, n, i, from) JOIN(vload, n)(i, (global const type *)(from))
+#define STORE(type, n, values, i, to) JOIN(vstore, n)(values, i, (global type *)(to))
+#endif
+#define load(i, from) LOAD(float, LANES, i, from)
+#define store(values, i, to) STORE(float, LANES, values, i, to)
+#define load16(i, from) LOAD(float, 16, i, from)
+#define store16(values, i, to) STORE(float, 16, values, i, to)
 
 /* A register tile is TILE_ROWS x TILE_VECTORS sums: 24 of AVX-512's registers, 12 of AVX2's. */
 #define TILE_ROWS 6
@@ -67,7 +88,7 @@ INLINE float largest16(float16 v) {
 /* The first `count` of 16 values, then zeros. */
 INLINE float16 load_some(global const float *from, int count) {
   if (count >= 16)
-    return vload16(0, from);
+    return load16(0, from);
   float some[16];
   for (int i = 0; i < 16; i++)
     some[i] = i < count ? from[i] : 0;
@@ -76,7 +97,7 @@ INLINE float16 load_some(global const float *from, int count) {
 
 INLINE void store_some(float16 values, global float *to, int count) {
   if (count >= 16) {
-    vstore16(values, 0, to);
+    store16(values, 0, to);
     return;
   }
   float some[16];

@@ -119,9 +119,14 @@ static gboolean start_stream(PtStage *self, const GstCaps *input, GError **error
   return TRUE;
 }
 
+static gboolean ensure_started(PtStage *self, GError **error) {
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(private_of(self)->sink);
+  return private_of(self)->started || start_stream(self, caps, error);
+}
+
 static gboolean process(PtStage *self, GstBuffer **buffer, GError **error) {
   const PtStageInfo *info = info_of(self);
-  if (!private_of(self)->started && !start_stream(self, NULL, error))
+  if (!ensure_started(self, error))
     return FALSE;
   for (const PtNeed *need = info->reads; need->name; need++)
     if (!pt_batch_get(*buffer, need->name))
@@ -149,7 +154,7 @@ static gboolean finish(PtStage *self, GError **error) {
   const PtStageInfo *info = info_of(self);
   PtStagePrivate *stage = private_of(self);
   stage->flow = GST_FLOW_OK;
-  if ((stage->started || start_stream(self, NULL, error)) && info->finish)
+  if (ensure_started(self, error) && info->finish)
     info->finish(self, error);
   /* There is no chain call left to carry this upstream. */
   if (!*error && stage->flow != GST_FLOW_OK && stage->flow != GST_FLOW_EOS &&
@@ -169,7 +174,7 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *taken) {
   PtStage *self = PT_STAGE(parent);
   g_autoptr(GstEvent) event = taken;
   g_autoptr(GError) error = NULL;
-  g_autoptr(GstCaps) current = NULL;
+
   GstCaps *caps;
   switch (GST_EVENT_TYPE(event)) {
   case GST_EVENT_CAPS:
@@ -178,9 +183,6 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *taken) {
       fail(self, error);
     return TRUE;
   case GST_EVENT_SEGMENT:
-    current = gst_pad_get_current_caps(pad);
-    if (current && !private_of(self)->started && !start_stream(self, current, &error))
-      fail(self, error);
     return TRUE;
   case GST_EVENT_EOS:
     if (private_of(self)->failed)

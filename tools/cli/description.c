@@ -6,7 +6,7 @@ typedef struct {
   GRegex *pattern;
   GHashTable *parameters;
   gboolean drop_word, drop_line;
-  gboolean in_quotes;
+
   GError *error;
 } Expansion;
 
@@ -29,18 +29,21 @@ char *pt_description_load(const char *name, GError **error) {
   return text || g_file_get_contents(name, &text, NULL, error) ? text : NULL;
 }
 
-/* gst_parse_launchv() escapes the spaces of an argument itself, except between quotation marks. An
- * escaped mark opens a quotation for it, and none closes one. */
-static void append_escaped(Expansion *expansion, GString *word, const char *value) {
-  for (const char *c = value; *c; c++) {
-    if (g_ascii_iscntrl(*c) && !expansion->error)
-      g_set_error(&expansion->error, PT_ERROR, PT_ERROR_SETTING,
-                  "a value cannot hold a tab or a line break");
-    if (strchr("\\\"'!()", *c) || (*c == ' ' && expansion->in_quotes))
-      g_string_append_c(word, '\\');
-    expansion->in_quotes = expansion->in_quotes || *c == '"';
-    g_string_append_c(word, *c);
-  }
+/* Keeps a value from being read as syntax. gst_parse_launchv() escapes spaces itself. The parser
+ * has no reliable escape for the other characters, so a value with any of them is written as a
+ * serialised GStreamer string, with octal escapes. */
+static char *protect_value(const char *word, gsize start) {
+  const char *value = word + start;
+  if (!g_regex_match_simple("[\\\\\"'![:cntrl:]]|^NULL$", value, G_REGEX_RAW, 0))
+    return g_strdup(word);
+  GString *text = g_string_new_len(word, (gssize)start);
+  g_string_append(text, "\\\"");
+  for (; *value; value++)
+    if (g_ascii_isalnum(*value) || strchr("_-+/:.", *value))
+      g_string_append_c(text, *value);
+    else
+      g_string_append_printf(text, "\\\\%03o", (guchar)*value);
+  return g_string_free(g_string_append(text, "\\\""), FALSE);
 }
 
 static gboolean fill_in(const GMatchInfo *match, GString *word, gpointer data) {
@@ -57,7 +60,7 @@ static gboolean fill_in(const GMatchInfo *match, GString *word, gpointer data) {
     g_set_error(&expansion->error, PT_ERROR, PT_ERROR_SETTING, "the pipeline needs %s=VALUE", name);
   value = value ? value : rest + (rest[0] == '=');
   expansion->drop_word = expansion->drop_word || !*value;
-  append_escaped(expansion, word, value);
+  g_string_append(word, value);
   return FALSE;
 }
 
@@ -70,11 +73,14 @@ static void expand_line(Expansion *expansion, const char *line, GStrvBuilder *ar
                 "the pipeline has an unfinished quotation: %s", line);
   expansion->drop_line = FALSE;
   for (char **word = words; word && *word && !expansion->drop_line; word++) {
-    expansion->drop_word = expansion->in_quotes = FALSE;
+    expansion->drop_word = FALSE;
     g_autofree char *filled =
         g_regex_replace_eval(expansion->pattern, *word, -1, 0, 0, fill_in, expansion, NULL);
+    gsize key = strcspn(*word, "=$");
+    gboolean has_value = (*word)[key] == '=' && !g_str_equal(*word, filled);
+    g_autofree char *safe = has_value ? protect_value(filled, key + 1) : g_strdup(filled);
     if (!expansion->drop_word)
-      g_strv_builder_add(arguments, filled);
+      g_strv_builder_add(arguments, safe);
   }
 }
 

@@ -5,8 +5,8 @@
  *   ${name=default}   one that need not be; a word is dropped if a parameter in it ends up empty
  *   ${name?}          keeps the rest of its line only if `name` is given; ${!name?} only if not
  *
- * Words are split and quoted as in a shell before parameters are filled in, and a value is escaped
- * so that it stays one value. */
+ * Words are split and quoted as in a shell before parameters are filled in, and the value of a
+ * property is then escaped so that it stays one value. */
 #pragma once
 
 #include "core/common.h"

@@ -1,0 +1,1 @@
+"""What the tests and the scripts that make their goldens share."""

@@ -1,0 +1,67 @@
+"""The other commands, and the caches behind them all."""
+
+import json
+import subprocess
+
+from tests.support.command import ROOT, assert_refused, pythia, rows_of
+from tests.support.models import make_model
+
+EXAMPLE = ROOT / "examples" / "load.csv"
+
+
+def test_usage():
+    assert pythia().returncode == 2
+    assert_refused(pythia("prophesy"), "prophesy", status=2)
+    for line in pythia("--help").stdout.splitlines():
+        if line.startswith("  "):
+            assert f"pythia {line.split()[0]} [OPTION" in pythia(line.split()[0], "--help").stdout
+
+
+def test_devices(forecast):
+    assert "(default)" in pythia("devices").stdout.splitlines()[0]
+    assert forecast(EXAMPLE, "--device", 0).stdout == forecast(EXAMPLE).stdout != ""
+
+
+def test_run(forecast, model):
+    expected = forecast(EXAMPLE, "--horizon", 3).stdout
+    for description in ("forecast", ROOT / "pipelines" / "forecast.pipeline"):
+        assert (
+            pythia("run", description, f"input={EXAMPLE}", f"model={model}", "horizon=3").stdout
+            == expected
+        )
+    assert_refused(pythia("run", "forecast", "horizn=3"), '"horizn"', status=2)
+    assert_refused(pythia("run", "bench"), "input=", status=2)
+
+
+def test_bench(model):
+    done = pythia("bench", "--model", model, "--series", 3, "--context", 64, "--json")
+    result = json.loads(done.stdout)
+    assert (result["series"], result["context"]) == (3, 64) and result["milliseconds"] > 0
+    assert_refused(pythia("bench", "--model", model, "--context", 5000), "too short")
+
+
+def test_the_example_is_what_its_script_makes():
+    assert subprocess.check_output([ROOT / "examples" / "make-load"]) == EXAMPLE.read_bytes()
+
+
+def test_caches_are_disposable_and_never_stale(tmp_path):
+    env = {"XDG_CACHE_HOME": tmp_path / "cache"}
+
+    def forecast(folder):
+        return rows_of(pythia("forecast", EXAMPLE, "--model", folder, env=env))
+
+    def cached(kind):
+        return sorted((tmp_path / "cache" / "gst-pythia" / kind).iterdir())
+
+    first = forecast(make_model(tmp_path / "a", seed=1))
+    (packed,) = cached("weights")
+    written = packed.stat().st_mtime_ns
+    assert forecast(tmp_path / "a") == first and packed.stat().st_mtime_ns == written
+
+    for path in (packed, *cached("programs")):
+        path.write_bytes(path.read_bytes()[:-100])
+    assert forecast(tmp_path / "a") == first
+    second = forecast(make_model(tmp_path / "a", seed=2))
+    assert second != first
+    assert forecast((tmp_path / "a").rename(tmp_path / "b")) == second
+    assert len(cached("weights")) == 1
