@@ -196,7 +196,7 @@ static int by_role(gconstpointer a, gconstpointer b) {
 GArray *pt_choose_columns(PtTable *table, guint history_rows, char *const *ahead,
                           const PtColumnOptions *options, GError **error) {
   int n_columns = table->header->n_columns;
-  g_autofree Profile *profiles = g_new(Profile, n_columns);
+  g_autofree Profile *profiles = g_new0(Profile, n_columns);
   g_autofree PtRole *roles = g_new0(PtRole, n_columns);
   g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(PtColumn));
   for (int i = 0; i < n_columns; i++)

@@ -38,13 +38,13 @@ static PtStep tick_step(double length) {
 
 static char *tick_label(PtTime time, PtStep step) {
   double length = pt_step_length(step);
-  char *label = pt_time_to_string((PtTime){pt_time_wall(time), 0, PT_NOTATION_LOCAL});
+  g_autofree char *label = pt_time_to_string((PtTime){pt_time_wall(time), 0, PT_NOTATION_LOCAL});
   char *clock = strchr(label, 'T');
   *clock = ' ';
   if (length < PT_MINUTE)
-    return memmove(label, clock + 1, strlen(clock));
+    return g_strdup(clock + 1);
   clock[length < PT_DAY ? 6 : step.unit != PT_UNIT_MONTHS ? 0 : step.count < 12 ? -3 : -6] = '\0';
-  return label;
+  return g_steal_pointer(&label);
 }
 
 static void draw_time_ticks(const PtChart *chart, const PtWindow *window, int count) {

@@ -59,7 +59,7 @@ static void check(PtDevice *device, PtHeads heads, gboolean rotary) {
   g_autofree double *expected = g_new0(double, size);
   g_autoptr(PtAttentionPlan) plan = pt_attention_plan_new();
   for (gsize s = 0; s < count; s++) {
-    PtMember askers[POSITIONS], keys[POSITIONS];
+    PtMember askers[POSITIONS] = {0}, keys[POSITIONS] = {0};
     deal(askers, segments[s].queries, &n_queries);
     deal(keys, segments[s].keys, &n_keys);
     pt_attention_plan_add(plan, askers, segments[s].queries, keys, segments[s].keys);

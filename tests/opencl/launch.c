@@ -56,7 +56,7 @@ static void kernels_write_only_their_output(gconstpointer target) {
   for (int variant = 0; variant < (device->target->clblast ? 1 : 6); variant++) {
     PtMatrix matrix = {OUTPUTS, 33, variant / 2, variant % 2, NULL};
     pt_matrix_pack(&matrix, w->buffer);
-    g_autoptr(PtBuffer) packed = matrix.packed;
+
     g_autoptr(PtBuffer) left =
         matrix.sparse ? pt_buffer_ref(x->buffer)
                       : pt_product_narrow(x->buffer, ROWS, 33, matrix.precision, NULL, 0);
@@ -65,6 +65,7 @@ static void kernels_write_only_their_output(gconstpointer target) {
     clEnqueueFillBuffer(device->queue, memory, &(char){FILL}, 1, 0, CAPACITY, 0, NULL, NULL);
     pt_buffer_unref(filled);
     g_autoptr(PtBuffer) y = pt_product(left, ROWS, &matrix, (PtEpilogue){0});
+    pt_buffer_unref(matrix.packed);
     g_assert_true(y->memory == memory);
     char all[CAPACITY] = {0};
     clEnqueueReadBuffer(device->queue, memory, CL_TRUE, 0, CAPACITY, all, 0, NULL, NULL);

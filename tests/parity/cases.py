@@ -114,7 +114,7 @@ CASES = {
     "levels": Case({"a": {"y": wave(100, 3)}}, levels=(0.001, 0.025, 0.333, 0.935, 0.999)),
     "unrolled": Case({"a": {"y": wave(200, 4)}, "b": {"y": wave(90, 5)}}, horizon=1100),
     "unrolled_twice": Case(
-        {"a": {"y": wave(200, 4)}}, horizon=2060, context=64, levels=(0.05, 0.6)
+        {"a": {"y": wave(900, 4)}}, horizon=2060, context=700, levels=(0.05, 0.6)
     ),
     "unrolled_covariates": Case({"a": with_covariates(1140, 6)}, horizon=1040, known=("x",)),
     "unrolled_cross_learning": Case(UNEQUAL, horizon=40, cross_learning=True, models=("odd",)),
