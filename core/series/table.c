@@ -60,7 +60,7 @@ guint pt_table_intern(PtTable *table, const char *text) {
 }
 
 void pt_table_append(PtTable *table, const PtTable *more) {
-  g_autofree guint *labels = g_new(guint, more->labels->len);
+  g_autofree guint *labels = g_new0(guint, more->labels->len);
   for (guint i = 0; i < more->labels->len; i++)
     labels[i] = pt_table_intern(table, pt_table_label(more, i));
   guint row = table->stamps->len, cell = table->cells->len;
