@@ -4,6 +4,8 @@
     <file>kernels/activation.cl</file>
     <file>kernels/attention.cl</file>
     <file>kernels/epilogue.cl</file>
+    <file>kernels/mix.cl</file>
+    <file>kernels/norm.cl</file>
     <file>kernels/pack.cl</file>
     <file>kernels/precision.cl</file>
     <file>kernels/product.cl</file>

@@ -9,7 +9,7 @@
 #define MONTH_LENGTH (30.436875 * PT_DAY)
 #define LONGEST (12000 * MONTH_LENGTH)
 
-/* The first spelling is the one printed. The capitals are pandas's. */
+/* The first spelling is the short one printed, and the last the long one. Capitals are pandas's. */
 static const struct {
   PtStep step;
   const char *spellings;
@@ -17,14 +17,14 @@ static const struct {
     {MONTHS(12), "y Y A YS YE year years"},
     {MONTHS(3), "q Q QS QE quarter quarters"},
     {MONTHS(1), "mo M MS ME month months"},
-    {{PT_UNIT_BUSINESS_DAYS, 1}, "b B"},
+    {{PT_UNIT_BUSINESS_DAYS, 1}, "b B workday workdays"},
     {FIXED(7 * PT_DAY), "w W week weeks"},
     {FIXED(PT_DAY), "d D day days"},
     {FIXED(PT_HOUR), "h H hour hours"},
     {FIXED(PT_MINUTE), "min m T minute minutes"},
     {FIXED(PT_SECOND), "s S sec second seconds"},
-    {FIXED(1000), "ms"},
-    {FIXED(1), "us"},
+    {FIXED(1000), "ms millisecond milliseconds"},
+    {FIXED(1), "us microsecond microseconds"},
 };
 
 static const char *const round_steps[] = {
@@ -57,10 +57,22 @@ gboolean pt_step_parse(const char *text, PtStep *step) {
   return FALSE;
 }
 
-char *pt_step_to_string(PtStep step) {
+static gsize largest_unit(PtStep step) {
   gsize i = 0;
   while (units[i].step.unit != step.unit || step.count % units[i].step.count != 0)
     i++;
+  return i;
+}
+
+char *pt_step_to_words(PtStep step) {
+  gint64 count = step.count / units[largest_unit(step)].step.count;
+  const char *plural = strrchr(units[largest_unit(step)].spellings, ' ') + 1;
+  return count == 1 ? g_strndup(plural, strlen(plural) - 1)
+                    : g_strdup_printf("%" G_GINT64_FORMAT " %s", count, plural);
+}
+
+char *pt_step_to_string(PtStep step) {
+  gsize i = largest_unit(step);
   return g_strdup_printf("%" G_GINT64_FORMAT "%.*s", step.count / units[i].step.count,
                          (int)strcspn(units[i].spellings, " "), units[i].spellings);
 }

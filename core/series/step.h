@@ -12,6 +12,9 @@ typedef struct {
 gboolean pt_step_parse(const char *text, PtStep *step);
 char *pt_step_to_string(PtStep step);
 
+/* Such as "hour" or "15 minutes". */
+char *pt_step_to_words(PtStep step);
+
 /* Its average length, in microseconds. */
 double pt_step_length(PtStep step);
 

@@ -8,6 +8,9 @@ static void window_clear(PtWindow *window) {
   g_free(window->history);
   g_free(window->future);
   g_free(window->never_negative);
+  g_free(window->outcome);
+  g_free(window->description);
+  g_array_unref(window->events);
 }
 
 PT_DEFINE_SHARED(PtWindow, pt_window, window_clear)
@@ -17,6 +20,10 @@ static double *missing_values(gsize count) {
   for (gsize i = 0; i < count; i++)
     values[i] = NAN;
   return values;
+}
+
+static void event_clear(gpointer event) {
+  g_ref_string_release(((PtEvent *)event)->text);
 }
 
 PtWindow *pt_window_new(char *const *names, int n_rows, int length, int horizon) {
@@ -31,8 +38,38 @@ PtWindow *pt_window_new(char *const *names, int n_rows, int length, int horizon)
       .history = missing_values((gsize)n_rows * length),
       .future = missing_values((gsize)n_rows * horizon),
       .never_negative = g_new0(gboolean, n_rows),
+      .events = g_array_new(FALSE, FALSE, sizeof(PtEvent)),
   };
+  g_array_set_clear_func(window->events, event_clear);
   return window;
+}
+
+void pt_window_add_outcome(PtWindow *window) {
+  if (!window->outcome)
+    window->outcome = missing_values((gsize)window->n_targets * window->horizon);
+}
+
+void pt_window_add_event(PtWindow *window, PtEvent event) {
+  g_ref_string_acquire(event.text);
+  g_array_append_val(window->events, event);
+}
+
+PtWindow *pt_window_copy(const PtWindow *window) {
+  gsize rows = window->n_rows;
+  PtWindow *copy = pt_window_new(window->names, window->n_rows, window->length, window->horizon);
+  copy->id = g_strdup(window->id);
+  copy->description = g_strdup(window->description);
+  copy->n_targets = window->n_targets;
+  copy->grid = window->grid;
+  copy->origin = window->origin;
+  copy->gap = window->gap;
+  copy->outcome = g_memdup2(window->outcome, sizeof(double) * window->n_targets * window->horizon);
+  memcpy(copy->history, window->history, sizeof(double) * rows * window->length);
+  memcpy(copy->future, window->future, sizeof(double) * rows * window->horizon);
+  memcpy(copy->never_negative, window->never_negative, sizeof(gboolean) * rows);
+  for (guint i = 0; i < window->events->len; i++)
+    pt_window_add_event(copy, g_array_index(window->events, PtEvent, i));
+  return copy;
 }
 
 GPtrArray *pt_windows_new(void) {

@@ -3,6 +3,20 @@
 
 #include "core/series/grid.h"
 
+/* Something said about a series, with its times in steps from the origin. Step s covers the span
+ * from s to s + 1, so the origin's step starts at 0 and the horizon at 1. */
+typedef struct {
+  char *text;        /* a GRefString */
+  double known;      /* when it became known; at most 1 */
+  double start, end; /* when it applies, or NaN for both; `end` may be infinite */
+  double value;      /* the targets' level in that span, or NaN */
+} PtEvent;
+
+/* Whether an event applies to the middle of a step; 1 is the first of the horizon. */
+static inline gboolean pt_event_covers(const PtEvent *event, int step) {
+  return event->start <= step + 0.5 && step + 0.5 < event->end;
+}
+
 /* Each row is a column of the input, and the targets come first. NaN means missing. */
 typedef struct {
   char *id;
@@ -14,12 +28,27 @@ typedef struct {
   double *history;          /* [n_rows, length] */
   double *future;           /* [n_rows, horizon]: only what is known ahead */
   gboolean *never_negative; /* [n_rows]: in all of its history, not just here */
+  double *outcome;   /* [n_targets, horizon]: what really followed, or NULL; only losses and scores
+                        read it */
+  char *description; /* of the entity, or NULL */
+  GArray *events;    /* PtEvent, oldest first */
+  int gap; /* if not 0, only this many steps are in question; the targets' `future` goes on beyond
+              them */
 } PtWindow;
 
 PT_DECLARE_SHARED(PtWindow, pt_window)
 
 /* Every row is a target and every value missing. Once shared, a window must not change. */
 PtWindow *pt_window_new(char *const *names, int n_rows, int length, int horizon);
+
+/* A copy that may be changed until it is shared in turn. */
+PtWindow *pt_window_copy(const PtWindow *window);
+
+/* Gives the window an outcome of missing values, unless it has one. */
+void pt_window_add_outcome(PtWindow *window);
+
+/* Appends `event`, with a new reference to its text. */
+void pt_window_add_event(PtWindow *window, PtEvent event);
 
 /* An array that owns PtWindow. */
 GPtrArray *pt_windows_new(void);
@@ -30,6 +59,10 @@ static inline double *pt_window_history(const PtWindow *window, int row) {
 
 static inline double *pt_window_future(const PtWindow *window, int row) {
   return window->future + (gsize)row * window->horizon;
+}
+
+static inline double *pt_window_outcome(const PtWindow *window, int row) {
+  return window->outcome + (gsize)row * window->horizon;
 }
 
 /* The origin is step 0, and the horizon steps 1 and up. */

@@ -105,3 +105,8 @@ INLINE void store_some(float16 values, global float *to, int count) {
   for (int i = 0; i < count; i++)
     to[i] = some[i];
 }
+
+/* Zeroes all but the first `count` values. */
+INLINE float16 keep_some(float16 values, int count) {
+  return (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) < count ? values : 0;
+}

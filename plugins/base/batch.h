@@ -3,6 +3,8 @@
  *
  *   samples    PtTable
  *   windows    GPtrArray of PtWindow
+ *   ticket     PtTicket, from a source of windows
+ *   texts      PtTexts
  *   model      PtModel
  *   tokens     PtTokens
  *   states     PtTensor [tokens, width]

@@ -1,4 +1,4 @@
-#include "plugins/base/stage.h"
+#include "plugins/base/source.h"
 
 GST_DEBUG_CATEGORY_STATIC(stage_debug);
 #define GST_CAT_DEFAULT stage_debug
@@ -120,7 +120,8 @@ static gboolean start_stream(PtStage *self, const GstCaps *input, GError **error
 }
 
 static gboolean ensure_started(PtStage *self, GError **error) {
-  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(private_of(self)->sink);
+  GstPad *sink = private_of(self)->sink;
+  g_autoptr(GstCaps) caps = sink ? gst_pad_get_current_caps(sink) : NULL;
   return private_of(self)->started || start_stream(self, caps, error);
 }
 
@@ -154,7 +155,9 @@ static gboolean finish(PtStage *self, GError **error) {
   const PtStageInfo *info = info_of(self);
   PtStagePrivate *stage = private_of(self);
   stage->flow = GST_FLOW_OK;
-  if (ensure_started(self, error) && info->finish)
+  if (ensure_started(self, error) && info->create)
+    pt_source_run((PtSource *)self, error);
+  else if (!*error && info->finish)
     info->finish(self, error);
   /* There is no chain call left to carry this upstream. */
   if (!*error && stage->flow != GST_FLOW_OK && stage->flow != GST_FLOW_EOS &&
@@ -162,6 +165,24 @@ static gboolean finish(PtStage *self, GError **error) {
     return pt_fail(error, PT_ERROR_PIPELINE, "the pipeline after %s is incomplete (%s)",
                    factory_name(self), gst_flow_get_name(stage->flow));
   return !*error;
+}
+
+/* A source's whole run is one turn of its pad's task. */
+static void run_source(gpointer self) {
+  GstPad *pad = private_of(self)->source;
+  g_autofree char *id = gst_pad_create_stream_id(pad, self, NULL);
+  g_autoptr(GError) error = NULL;
+  gst_pad_push_event(pad, gst_event_new_stream_start(id));
+  if (finish(self, &error))
+    end_stream(self, gst_event_new_eos());
+  else
+    fail(self, error);
+  gst_pad_pause_task(pad);
+}
+
+static gboolean activate_source(GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active) {
+  return mode == GST_PAD_MODE_PUSH &&
+         (active ? gst_pad_start_task(pad, run_source, parent, NULL) : gst_pad_stop_task(pad));
 }
 
 static void reset(PtStage *self) {
@@ -282,6 +303,11 @@ static void constructed(GObject *object) {
   G_OBJECT_CLASS(pt_stage_parent_class)->constructed(object);
   stage->sink = add_pad(object, "sink");
   stage->source = add_pad(object, "src");
+  if (!stage->sink) {
+    GST_OBJECT_FLAG_SET(object, GST_ELEMENT_FLAG_SOURCE);
+    gst_pad_set_activatemode_function(stage->source, activate_source);
+    return;
+  }
   gst_pad_set_chain_function(stage->sink, chain);
   gst_pad_set_event_function(stage->sink, sink_event);
   gst_pad_set_query_function(stage->sink, sink_query);
@@ -323,8 +349,8 @@ static char *describe(const PtStageInfo *info) {
 }
 
 static void subclass_init(gpointer class, gpointer data) {
-  static const char *const kinds[] = {"Filter", "Codec/Parser", "Filter/Converter", "Formatter",
-                                      "Sink"};
+  static const char *const kinds[] = {"Filter",    "Codec/Parser", "Filter/Converter",
+                                      "Formatter", "Sink",         "Source"};
   const PtStageInfo *info = data;
   PT_STAGE_CLASS(class)->info = info;
   G_OBJECT_CLASS(class)->set_property = set_property;
@@ -335,7 +361,8 @@ static void subclass_init(gpointer class, gpointer data) {
   g_autofree char *description = describe(info);
   gst_element_class_set_metadata(class, info->title, kinds[info->flow], description,
                                  "The gst-pythia authors");
-  add_template(class, GST_PAD_SINK, info->flow == PT_FLOW_PARSE ? "ANY" : PT_BATCH_MEDIA_TYPE);
+  if (info->flow != PT_FLOW_SOURCE)
+    add_template(class, GST_PAD_SINK, info->flow == PT_FLOW_PARSE ? "ANY" : PT_BATCH_MEDIA_TYPE);
   if (info->flow != PT_FLOW_SINK)
     add_template(class, GST_PAD_SRC,
                  info->flow == PT_FLOW_FORMAT ? "text/csv; application/jsonl; text/plain"

@@ -5,6 +5,7 @@
  * Properties cannot change while streaming, so all may read them without a lock. */
 #pragma once
 
+#include "core/series/ticket.h"
 #include "plugins/base/batch.h"
 #include "plugins/base/messages.h"
 #include "plugins/base/property.h"
@@ -18,6 +19,7 @@ typedef enum {
   PT_FLOW_GATHER, /* takes batches and pushes new ones */
   PT_FLOW_FORMAT, /* takes batches and pushes bytes */
   PT_FLOW_SINK,
+  PT_FLOW_SOURCE, /* create() makes each batch; see source.h */
 } PtFlow;
 
 typedef struct {
@@ -41,6 +43,8 @@ typedef struct {
   void (*reset)(gpointer self);
   /* Returning FALSE with no error means that a push was refused. */
   gboolean (*process)(gpointer self, GstBuffer *buffer, GError **error);
+  /* A source's windows for one batch, as a function of the ticket's seed and kind alone. */
+  GPtrArray *(*create)(gpointer self, const PtTicket *ticket, GError **error);
   /* At the end of the stream. */
   gboolean (*finish)(gpointer self, GError **error);
   /* Fills in a question from upstream; FALSE passes it on. */
@@ -75,3 +79,6 @@ gboolean pt_stage_ask(gpointer self, GstStructure **question);
  * (the steps of one pass), "patch" (steps to a token), and a budget for each batch in "tokens" or,
  * if that is absent, in "rows". */
 #define PT_LIMITS_QUESTION "pythia-limits"
+
+/* A question that is answered, with nothing, by a stage that lets events change forecasts. */
+#define PT_EVENTS_QUESTION "pythia-reads-events"

@@ -1,0 +1,31 @@
+#include "core/tensor/mix.h"
+
+#include "opencl/launch.h"
+
+PtTensor *pt_mix(const PtTensor *x, const GArray *terms, int rows, const PtTensor *base) {
+  PtDevice *device = pt_tensor_device(x);
+  g_autofree int *starts = g_new0(int, rows + 2);
+  g_autofree PtTerm *sorted = g_new0(PtTerm, terms->len);
+  for (guint i = 0; i < terms->len; i++)
+    starts[g_array_index(terms, PtTerm, i).to + 2]++;
+  for (int row = 0; row < rows; row++)
+    starts[row + 2] += starts[row + 1];
+  for (guint i = 0; i < terms->len; i++)
+    sorted[starts[g_array_index(terms, PtTerm, i).to + 1]++] = g_array_index(terms, PtTerm, i);
+  g_autoptr(PtBuffer) spans = pt_buffer_upload(device, starts, (rows + 1) * sizeof(int));
+  g_autoptr(PtBuffer) listed = pt_buffer_upload(device, sorted, terms->len * sizeof(PtTerm));
+  PtTensor *y = pt_tensor_new(device, rows, x->columns);
+  PT_LAUNCH(((PtKernel){.file = "mix.cl", .name = "mix_rows"}), rows, 1, y->buffer,
+            PT_IN(x->buffer), PT_IN(pt_tensor_buffer(base)), PT_IN(spans), PT_IN(listed),
+            PT_INT(x->columns));
+  return y;
+}
+
+PtTensor *pt_add(const PtTensor *a, const PtTensor *b, float weight) {
+  if (!b || (!a && weight == 1))
+    return pt_tensor_ref(b ? b : a);
+  PtTensor *y = pt_tensor_new(pt_tensor_device(b), b->rows, b->columns);
+  PT_LAUNCH(((PtKernel){.file = "mix.cl", .name = "add"}), b->rows, 1, y->buffer,
+            PT_IN(pt_tensor_buffer(a)), PT_IN(b->buffer), PT_FLOAT(weight), PT_INT(b->columns));
+  return y;
+}

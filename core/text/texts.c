@@ -1,0 +1,31 @@
+#include "core/text/texts.h"
+
+static void texts_clear(PtTexts *texts) {
+  g_hash_table_unref(texts->vectors);
+}
+
+PT_DEFINE_SHARED(PtTexts, pt_texts, texts_clear)
+
+PtTexts *pt_texts_new(int width) {
+  PtTexts *texts = g_atomic_rc_box_new0(PtTexts);
+  texts->width = width;
+  texts->vectors =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+  return texts;
+}
+
+const float *pt_texts_find(const PtTexts *texts, const char *text) {
+  GBytes *vector = g_hash_table_lookup(texts->vectors, text);
+  return vector ? g_bytes_get_data(vector, NULL) : NULL;
+}
+
+gboolean pt_window_has_context(const PtWindow *window) {
+  return window->description || window->events->len > 0 || window->n_rows > window->n_targets;
+}
+
+char *pt_window_describe_frequency(const PtWindow *window) {
+  if (window->grid.anchor.notation == PT_NOTATION_NUMBER)
+    return g_strdup("Sampled at regular steps.");
+  g_autofree char *step = pt_step_to_words(window->grid.step);
+  return g_strdup_printf("Sampled every %s.", step);
+}

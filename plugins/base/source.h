@@ -1,0 +1,47 @@
+/* The base class of elements that make windows. It asks a trainer downstream what batches the run
+ * needs, and has the subclass make each from its ticket. Without a trainer it makes `batches`. */
+#pragma once
+
+#include "core/series/ticket.h"
+#include "plugins/base/stage.h"
+
+/* A PT_FLOW_SOURCE stage starts with this, and lists PT_SOURCE_PROPERTIES first. */
+typedef struct {
+  PtStage parent;
+  int seed, batches;
+  gboolean held_out;
+} PtSource;
+
+#define PT_SOURCE_PROPERTIES                                    \
+  {"seed",                                                      \
+   PT_INTEGER,                                                  \
+   offsetof(PtSource, seed),                                    \
+   "42",                                                        \
+   "Decides every random choice, unless a trainer's seed does", \
+   0,                                                           \
+   G_MAXINT,                                                    \
+   NULL},                                                       \
+      {"batches",                                               \
+       PT_INTEGER,                                              \
+       offsetof(PtSource, batches),                             \
+       "1",                                                     \
+       "How many batches to make, unless a trainer says",       \
+       1,                                                       \
+       G_MAXINT,                                                \
+       NULL},                                                   \
+  {                                                             \
+    "held-out", PT_BOOLEAN, offsetof(PtSource, held_out),       \
+        .blurb = "Without a trainer: make validation batches"   \
+  }
+
+/* A question that a trainer answers with the int fields "seed", "first" and "steps" (the updates
+ * made already and in all), "accumulate", "validate-every" and "validation-batches". */
+#define PT_SCHEDULE_QUESTION "pythia-schedule"
+
+/* Whether a validation comes once `step` updates are made. */
+static inline gboolean pt_validates_at(int step, int steps, int every) {
+  return step % every == 0 || step == steps;
+}
+
+/* Pushes every batch of the run. For stage.c. */
+gboolean pt_source_run(PtSource *self, GError **error);
