@@ -6,6 +6,8 @@ GST_DEBUG_CATEGORY_STATIC(stage_debug);
 /* A field of the EOS event that follows an error. */
 #define FAILED "pythia-failed"
 
+#define REMINDER_MILLISECONDS 500
+
 typedef struct {
   GstPad *sink, *source;
   gboolean opened, changed;
@@ -54,10 +56,31 @@ static void end_stream(PtStage *self, GstEvent *eos) {
   gst_event_unref(eos);
 }
 
-/* The stream is ended too, for two reasons: gst-launch-1.0 would wait for ever if the error beat
- * its main loop, and GST_FLOW_ERROR would make the source post a second error of its own. */
+typedef struct {
+  PtStage *stage;
+  GError *error;
+} Reminder;
+
+static void remind(gpointer data) {
+  Reminder *reminder = data;
+  pt_post_error(reminder->stage, reminder->error);
+}
+
+/* gst-launch-1.0 answers an error by quitting its main loop. If the loop had not yet started, it
+ * starts afterwards and would run for ever, so it is told again from inside. */
+static void remind_launcher(PtStage *self, const GError *error) {
+  static Reminder reminder;
+  if (g_strcmp0(g_get_prgname(), "gst-launch-1.0") == 0 &&
+      g_atomic_pointer_compare_and_exchange(&reminder.stage, NULL, self)) {
+    reminder.error = g_error_copy(error);
+    g_timeout_add_once(REMINDER_MILLISECONDS, remind, &reminder);
+  }
+}
+
+/* The stream is ended here, since GST_FLOW_ERROR would make the source add an error of its own. */
 static GstFlowReturn fail(PtStage *self, const GError *error) {
   private_of(self)->failed = TRUE;
+  remind_launcher(self, error);
   pt_post_error(self, error);
   GstEvent *eos = gst_event_new_eos();
   gst_structure_set(gst_event_writable_structure(eos), FAILED, G_TYPE_BOOLEAN, TRUE, NULL);

@@ -19,7 +19,7 @@ def assert_both_refuse(path, model, *words, env=None):
     assert_refused(pythia("forecast", path, "--model", model, env=env), *words)
     done = launch(CHAIN.format(path, model), env=env)
     assert done.returncode != 0 and done.stdout == ""
-    assert done.stderr.count("ERROR: from element /GstPipeline:pipeline0/Pt") <= 1
+    assert "Internal data stream error" not in done.stderr
     assert all(str(word) in done.stderr for word in words)
 
 
@@ -185,6 +185,6 @@ def test_missing_stage(model, tmp_path, missing):
     )
     for _ in range(5):  # the error races gst-launch-1.0's main loop
         done = launch(line)
-        assert done.returncode != 0 and done.stderr.count(f"add {missing}") == 1
+        assert done.returncode != 0 and f"add {missing}" in done.stderr
     (tmp_path / "f.pipeline").write_text(line)
     assert_refused(pythia("run", tmp_path / "f.pipeline", "-q"), f"add {missing}")
