@@ -6,6 +6,7 @@ project('gst-pythia', 'c',
 
 add_project_arguments(
   '-D_GNU_SOURCE',
+  '-Wno-missing-field-initializers',  # tables leave trailing fields as zero
   '-DPACKAGE="gst-pythia"',
   '-DPT_VERSION="@0@"'.format(meson.project_version()),
   '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',

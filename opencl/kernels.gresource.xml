@@ -3,12 +3,17 @@
   <gresource prefix="/pythia">
     <file>kernels/activation.cl</file>
     <file>kernels/attention.cl</file>
+    <file>kernels/attention_backward.cl</file>
     <file>kernels/epilogue.cl</file>
+    <file>kernels/head.cl</file>
+    <file>kernels/loss.cl</file>
     <file>kernels/mix.cl</file>
     <file>kernels/norm.cl</file>
+    <file>kernels/optimiser.cl</file>
     <file>kernels/pack.cl</file>
     <file>kernels/precision.cl</file>
     <file>kernels/product.cl</file>
+    <file>kernels/repack.cl</file>
     <file>kernels/rows.cl</file>
     <file>kernels/vector.cl</file>
   </gresource>

@@ -22,8 +22,8 @@ typedef struct {
 #define PT_INT(value) ((PtArg){PT_ARG_SCALAR, .integer = (value)})
 #define PT_FLOAT(value) ((PtArg){PT_ARG_SCALAR, .real = (value)})
 
-/* Enqueues a grid of `width` x `height` work-items. The kernel's first argument is `output`, the
- * one buffer it writes, which takes on any failure of the launch or of an input. */
+/* Enqueues a grid of `width` x `height` work-items. The kernel's first argument is `output`,
+ * which takes on any failure of the launch or of an input. */
 #define PT_LAUNCH(kernel, width, height, output, ...)              \
   pt_launch(kernel, width, height, output, (PtArg[]){__VA_ARGS__}, \
             sizeof((PtArg[]){__VA_ARGS__}) / sizeof(PtArg))

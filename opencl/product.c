@@ -88,6 +88,27 @@ void pt_matrix_pack(PtMatrix *matrix, PtBuffer *weights) {
             PT_INT(matrix->sparse));
 }
 
+PtBuffer *pt_product_transpose(const PtBuffer *x, int rows, int columns) {
+  PtBuffer *y = words_new(x->device, rows, columns);
+  PT_LAUNCH(((PtKernel){.file = "rows.cl", .name = "transpose"}), pt_pieces(rows, CHUNK), 1, y,
+            PT_IN(x), PT_INT(rows), PT_INT(columns));
+  return y;
+}
+
+void pt_matrix_pack_quickly(PtMatrix *matrix, PtBuffer *weights, gboolean transposed) {
+  PtDevice *device = weights->device;
+  if (uses_clblast(matrix, device)) {
+    matrix->packed = transposed ? pt_product_transpose(weights, matrix->inputs, matrix->outputs)
+                                : pt_buffer_ref(weights);
+    return;
+  }
+  matrix->packed = pt_buffer_new(device, pt_matrix_size(matrix, device));
+  PT_LAUNCH(kernel("repack.cl", transposed ? "pack_columns" : "pack_rows", matrix->precision),
+            count_panels(matrix, device), 1, matrix->packed, PT_IN(weights),
+            PT_INT(matrix->outputs), PT_INT(matrix->inputs),
+            PT_INT(row_depth(matrix->inputs, matrix->precision)));
+}
+
 PtBuffer *pt_product_narrow(PtBuffer *x, int rows, int width, PtPrecision precision,
                             const PtBuffer *gain, float epsilon) {
   if (precision == PT_PRECISION_F32 && !gain)

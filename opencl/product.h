@@ -28,6 +28,11 @@ gsize pt_matrix_size(const PtMatrix *matrix, const PtDevice *device);
 /* Fills in `matrix->packed` from row-major f32 `weights`. */
 void pt_matrix_pack(PtMatrix *matrix, PtBuffer *weights);
 
+/* The same for a dense matrix at f32 or bf16, many times sooner, and also from W's transpose. */
+void pt_matrix_pack_quickly(PtMatrix *matrix, PtBuffer *weights, gboolean transposed);
+
+PtBuffer *pt_product_transpose(const PtBuffer *x, int rows, int columns);
+
 /* Changes whenever packing on this device would give other bytes. */
 char *pt_matrix_layout_id(const PtDevice *device);
 

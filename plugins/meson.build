@@ -10,11 +10,23 @@ plugin_sources = {
     'series/serieswindow.c',
   ],
   'pythia': [
+    'pythia/nullcontext.c',
     'pythia/plugin.c',
+    'pythia/poolcontext.c',
+    'pythia/pythiacontext.c',
+    'pythia/pythiacorrect.c',
     'pythia/pythiadecode.c',
+    'pythia/pythiaembed.c',
     'pythia/pythiaencode.c',
     'pythia/pythiaforecast.c',
+    'pythia/pythialoss.c',
     'pythia/pythiapatch.c',
+    'pythia/pythiapredict.c',
+  ],
+  'train': [
+    'train/lossplot.c',
+    'train/plugin.c',
+    'train/trainsink.c',
   ],
   'forecast': [
     'forecast/fanchart.c',

@@ -16,7 +16,9 @@ enum { TIME, GROUP, FEED_FORWARD, N_SUBLAYERS };
 typedef struct {
   PtTensor *gains[N_SUBLAYERS];
   PtMultiHead time, group;
-  PtWeight *alone; /* group attention for a group of one, whose softmax is 1: W_o W_v */
+  /* Group attention for a group of one, whose softmax is 1: W_o W_v, or W_v in a live block. */
+  PtWeight *alone;
+  gboolean live;
   PtFeedForward feed_forward;
 } Block;
 
@@ -34,7 +36,8 @@ typedef struct {
 } Chronos2;
 
 static PtTensor *norm(const Chronos2 *self, const Block *block, int sublayer, const PtTensor *x) {
-  return pt_rms_norm(x, block->gains[sublayer], self->epsilon, self->precision);
+  return pt_rms_norm(x, block->gains[sublayer], self->epsilon,
+                     block->live ? PT_PRECISION_F32 : self->precision);
 }
 
 /* With `kept`, only those tokens ask and are returned; all of them answer. */
@@ -49,8 +52,10 @@ static PtTensor *attend_in_time(const Chronos2 *self, const Block *block, const 
 static PtTensor *attend_in_group(const Chronos2 *self, const Block *block, const PtTensor *x,
                                  const PtAttentionPlan *plan) {
   g_autoptr(PtTensor) normed = norm(self, block, GROUP, x);
-  return plan ? pt_multi_head(&block->group, normed, normed, plan, NULL, x)
-              : pt_linear(normed, block->alone, x);
+  if (plan)
+    return pt_multi_head(&block->group, normed, normed, plan, NULL, x);
+  g_autoptr(PtTensor) values = block->live ? pt_linear(normed, block->alone, NULL) : NULL;
+  return values ? pt_linear(values, block->group.output, x) : pt_linear(normed, block->alone, x);
 }
 
 static PtTensor *feed_forward(const Chronos2 *self, const Block *block, const PtTensor *x) {
@@ -149,18 +154,29 @@ static PtMultiHead load_attention(const Chronos2 *self, PtLoader *loader, PtName
   return layer;
 }
 
+static PtName block_group(const PtBackbone *base, int number) {
+  if (number < pt_backbone_split(base))
+    return pt_name("encoder");
+  return number == base->n_blocks - 1 ? pt_name("last")
+                                      : pt_name("decoder.%d", number - pt_backbone_split(base));
+}
+
 static void load_block(const Chronos2 *self, PtLoader *loader, Block *block, int number) {
   int width = self->base.width;
   PtName layer = pt_name("encoder.block.%d.layer", number);
   PtName group = pt_name("%s.%d.self_attention", layer.text, GROUP);
+  pt_loader_enter(loader, block_group(&self->base, number).text, layer.text,
+                  number >= pt_backbone_split(&self->base));
+  block->live = loader->live;
   for (int i = 0; i < N_SUBLAYERS; i++)
     block->gains[i] = pt_load_tensor(loader, pt_name("%s.%d.layer_norm", layer.text, i), 1, width);
   block->time = load_attention(self, loader, pt_name("%s.%d.self_attention", layer.text, TIME),
                                number == self->base.n_blocks - 1);
   block->group = load_attention(self, loader, group, FALSE);
-  block->alone = pt_load_product(
-      loader, pt_name("%s.o", group.text), pt_name("%s.v", group.text),
-      (PtLinearShape){self->heads * self->head_width, width, FALSE, self->precision});
+  PtLinearShape values = {self->heads * self->head_width, width, FALSE, self->precision};
+  block->alone = block->live ? pt_load_weight(loader, pt_name("%s.v", group.text), values)
+                             : pt_load_product(loader, pt_name("%s.o", group.text),
+                                               pt_name("%s.v", group.text), values);
   PtFeedForwardSource source = {
       .hidden = pt_name("%s.%d.mlp.wi", layer.text, FEED_FORWARD),
       .output = pt_name("%s.%d.mlp.wo", layer.text, FEED_FORWARD),
@@ -203,14 +219,16 @@ static void load_weights(Chronos2 *self, PtLoader *loader, PtProgress progress) 
                 "%s does not match its config: it has more than %d blocks", loader->file->path,
                 base->n_blocks);
 
+  pt_loader_enter(loader, "embedding", "input_patch_embedding", FALSE);
   self->special_tokens = pt_load_tensor(loader, pt_name("shared"), 2, base->width);
   self->embedding = load_residual_block(self, loader, "input_patch_embedding",
                                         3 * base->patching.size, base->width, NULL);
   self->blocks = g_new0(Block, base->n_blocks);
   for (int i = 0; i < base->n_blocks && !loader->error; i++) {
     load_block(self, loader, self->blocks + i, i);
-    pt_progress_report(progress, "Packing weights", i + 1, base->n_blocks);
+    pt_progress_report(progress, "Loading weights", i + 1, base->n_blocks);
   }
+  pt_loader_enter(loader, "head", "output_patch_embedding", TRUE);
   self->final_gain = pt_load_tensor(loader, pt_name("%s", final_norm), 1, base->width);
   self->head = load_residual_block(self, loader, "output_patch_embedding", base->width,
                                    base->n_levels * base->patching.size, final_norm);

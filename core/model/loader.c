@@ -13,6 +13,43 @@ PtName pt_name(const char *format, ...) {
   return name;
 }
 
+void pt_loader_enter(PtLoader *loader, const char *group, const char *prefix, gboolean decoding) {
+  const PtStore *store = loader->store;
+  g_strlcpy(loader->group, group, sizeof loader->group);
+  loader->after_learner = loader->after_learner || pt_store_rate(store, group) > 0;
+  loader->live = loader->after_learner || (decoding && store->rules) || !loader->file->path ||
+                 pt_store_has(store, prefix);
+}
+
+/* Borrowed from the store. 0 rows make a vector. */
+static PtTensor *claim(PtLoader *loader, PtName name, const char *part, int rows, int columns) {
+  PtName full = pt_name("%s.%s", name.text, part);
+  PtStart start = rows ? PT_START_RANDOM : g_str_equal(part, "bias") ? PT_START_ZERO : PT_START_ONE;
+  PtTensor *tensor =
+      pt_store_claim(loader->store, &(PtClaim){full.text, loader->group, rows, columns, start,
+                                               loader->file, loader->averaged});
+  if (!loader->error)
+    pt_buffer_check(tensor->buffer, &loader->error);
+  return tensor;
+}
+
+static PtWeight *follow(PtLoader *loader, PtName name, PtLinearShape shape) {
+  PtTensor *values = claim(loader, name, "weight", shape.outputs, shape.inputs);
+  return pt_weight_follow(&values, 1,
+                          shape.biased ? claim(loader, name, "bias", 0, shape.outputs) : NULL,
+                          loader->store->precision);
+}
+
+static PtWeight *follow_stack(PtLoader *loader, PtName parent, const char *letters,
+                              PtLinearShape shape) {
+  PtTensor *parts[PT_MAX_PARTS];
+  int count = 0;
+  for (; letters[count]; count++)
+    parts[count] = claim(loader, pt_name("%s.%c", parent.text, letters[count]), "weight",
+                         shape.outputs, shape.inputs);
+  return pt_weight_follow(parts, count, NULL, loader->store->precision);
+}
+
 static GBytes *read_floats(PtLoader *loader, PtName name, const char *part, int rows, int columns) {
   PtName full = pt_name("%s.%s", name.text, part);
   const PtArray *array =
@@ -31,6 +68,8 @@ static PtTensor *load_part(PtLoader *loader, PtName name, const char *part, int 
 }
 
 PtTensor *pt_load_tensor(PtLoader *loader, PtName name, int rows, int columns) {
+  if (loader->live)
+    return pt_tensor_ref(claim(loader, name, "weight", rows > 1 ? rows : 0, columns));
   return load_part(loader, name, "weight", rows, columns);
 }
 
@@ -43,6 +82,8 @@ static PtWeight *pack(PtLoader *loader, PtName name, const PtTensor *values, con
 }
 
 PtWeight *pt_load_weight(PtLoader *loader, PtName name, PtLinearShape shape) {
+  if (loader->live)
+    return follow(loader, name, shape);
   PtWeight *cached = pt_pack_cache_find(loader->cache, name.text, shape.precision, FALSE);
   if (cached)
     return cached;
@@ -53,6 +94,8 @@ PtWeight *pt_load_weight(PtLoader *loader, PtName name, PtLinearShape shape) {
 }
 
 PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *letters, PtLinearShape shape) {
+  if (loader->live)
+    return follow_stack(loader, parent, letters, shape);
   PtName name = pt_name("%s.%s", parent.text, letters);
   PtWeight *cached = pt_pack_cache_find(loader->cache, name.text, shape.precision, FALSE);
   if (cached)
@@ -160,6 +203,11 @@ static void pack_feed_forward(PtLoader *loader, const PtFeedForwardSource *sourc
 }
 
 PtFeedForward pt_load_feed_forward(PtLoader *loader, const PtFeedForwardSource *source) {
+  PtLinearShape output = {source->outputs, source->shape.outputs, source->shape.biased,
+                          source->output_precision};
+  if (loader->live)
+    return (PtFeedForward){follow(loader, source->hidden, source->shape),
+                           follow(loader, source->output, output), source->activation};
   PtFeedForward layer = {
       pt_pack_cache_find(loader->cache, source->hidden.text, source->shape.precision, FALSE),
       pt_pack_cache_find(loader->cache, source->output.text, source->output_precision,

@@ -1,10 +1,12 @@
-/* Turns a checkpoint's arrays into frozen layers, through the pack cache.
+/* Turns a checkpoint's arrays into layers: frozen ones through the pack cache, and live ones, which
+ * learn, pass gradients or were retrained, through the model's store.
  *
  * A loader keeps its first error and returns NULL from then on, so a model is read from top to
  * bottom and checked once. */
 #pragma once
 
 #include "core/model/packcache.h"
+#include "core/model/store.h"
 #include "core/nn/layers.h"
 
 typedef struct {
@@ -12,7 +14,16 @@ typedef struct {
   const PtSafetensors *file;
   PtPackCache *cache;
   GError *error;
+
+  PtStore *store;    /* NULL if everything is frozen */
+  gboolean averaged; /* take the moving averages of what learns */
+  char group[32];
+  gboolean live, after_learner;
 } PtLoader;
+
+/* Starts on the modules whose names begin with `prefix`, which trainsink's `learn` calls `group`.
+ * Groups are entered in the order they run; `decoding` ones come after Pythia's own stages. */
+void pt_loader_enter(PtLoader *loader, const char *group, const char *prefix, gboolean decoding);
 
 /* The name of a module, such as "block.3.mlp", whose arrays are NAME.weight and NAME.bias. */
 typedef struct {

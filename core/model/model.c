@@ -1,6 +1,7 @@
 #include "core/model/model.h"
 
 #include "core/hub/hub.h"
+#include "core/model/manifest.h"
 
 /* Raise this when loading derives other weights from the same checkpoint. */
 #define LOADER_VERSION "1"
@@ -13,6 +14,13 @@ static void model_clear(PtModel *model) {
   g_free(model->name);
   if (model->backbone)
     model->backbone->class->free(model->backbone);
+  if (model->teacher)
+    model->teacher->class->free(model->teacher);
+  g_clear_pointer(&model->store, pt_store_free);
+  g_clear_pointer(&model->manifest, json_object_unref);
+  g_clear_pointer(&model->backbone_config, json_object_unref);
+  pt_safetensors_unref(model->backbone_file);
+  g_free(model->encoder_id);
 }
 
 PT_DEFINE_SHARED(PtModel, pt_model, model_clear)
@@ -44,45 +52,139 @@ const char *pt_model_identify(const char *folder) {
   g_autofree char *path = g_build_filename(folder, pt_model_files[0], NULL);
   g_autoptr(JsonObject) config = pt_json_load(path, NULL);
   const PtBackboneClass *class = config ? find_class(config) : NULL;
-  return class ? class->name : NULL;
+  return class ? class->name : pt_is_manifest(config) ? "Pythia" : NULL;
 }
 
-static char *describe_recipe(JsonObject *config) {
-  g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), config);
-  g_autofree char *text = json_to_string(root, FALSE);
-  return g_strconcat(LOADER_VERSION, text, NULL);
+typedef struct {
+  char *folder, *config_path, *weights_path;
+  JsonObject *config;
+  PtSafetensors *weights;
+} Checkpoint;
+
+static void checkpoint_clear(Checkpoint *checkpoint) {
+  g_free(checkpoint->folder);
+  g_free(checkpoint->config_path);
+  g_free(checkpoint->weights_path);
+  g_clear_pointer(&checkpoint->config, json_object_unref);
+  pt_safetensors_unref(checkpoint->weights);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Checkpoint, checkpoint_clear)
+
+static gboolean open_checkpoint(Checkpoint *self, const char *name, gboolean may_be_blank,
+                                PtProgress progress, GError **error) {
+  g_autofree char *local = g_build_filename(name, pt_model_files[1], NULL);
+  gboolean blank = may_be_blank && g_file_test(name, G_FILE_TEST_IS_DIR) &&
+                   !g_file_test(local, G_FILE_TEST_EXISTS);
+  self->folder = blank ? g_strdup(name) : pt_model_locate(name, progress, error);
+  if (!self->folder)
+    return FALSE;
+  self->config_path = g_build_filename(self->folder, pt_model_files[0], NULL);
+  self->weights_path = g_build_filename(self->folder, pt_model_files[1], NULL);
+  self->config = pt_json_load(self->config_path, error);
+  if (self->config)
+    self->weights = blank ? pt_safetensors_new() : pt_safetensors_open(self->weights_path, error);
+  return self->weights != NULL;
+}
+
+static char *to_json(JsonObject *object) {
+  g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), object);
+  return json_to_string(root, TRUE);
+}
+
+static gboolean load_backbone(PtModel *model, const Checkpoint *checkpoint, PtProgress progress,
+                              GError **error) {
+  PtStore *store = model->store;
+  const PtBackboneClass *class = find_class(checkpoint->config);
+  if (!class)
+    return pt_fail(error, PT_ERROR_MODEL, "%s is not a Chronos-2 model", checkpoint->folder);
+  g_autofree char *config = to_json(checkpoint->config);
+  g_autofree char *recipe = g_strconcat(LOADER_VERSION, config, NULL);
+  g_autoptr(PtPackCache) cache = pt_pack_cache_open(store->device, checkpoint->weights_path,
+                                                    pt_precision_name(model->precision), recipe);
+  PtLoader loader = {
+      .device = store->device, .file = checkpoint->weights, .cache = cache, .store = store};
+  PtJsonReader reader = {checkpoint->config, checkpoint->config_path, &loader.error};
+  model->backbone = class->load(reader, &loader, model->precision, progress);
+  gboolean encoder_learns =
+      pt_store_rate(store, "embedding") > 0 || pt_store_rate(store, "encoder") > 0;
+  if (encoder_learns && !loader.error && store->averaging) {
+    loader = (PtLoader){.device = store->device,
+                        .file = checkpoint->weights,
+                        .cache = cache,
+                        .store = store,
+                        .averaged = TRUE};
+    model->teacher = class->load(reader, &loader, model->precision, (PtProgress){0});
+  }
+  if (loader.error) {
+    g_propagate_error(error, loader.error);
+    return FALSE;
+  }
+  pt_pack_cache_save(cache);
+  g_autofree char *retrained =
+      pt_store_has(store, "encoder.block.0.") || pt_store_has(store, "input_")
+          ? pt_fingerprint(store->trained)
+          : NULL;
+  if (!encoder_learns)
+    model->encoder_id = g_strjoin(" ", pt_pack_cache_stamp(cache),
+                                  pt_precision_name(model->precision), retrained, NULL);
+  model->backbone_config = json_object_ref(checkpoint->config);
+  model->backbone_file = pt_safetensors_ref(checkpoint->weights);
+  return TRUE;
+}
+
+PtModel *pt_model_load_to_train(const char *name, PtDevice *device, PtPrecision precision,
+                                const PtTraining *training, PtProgress progress, GError **error) {
+  g_auto(Checkpoint) own = {0}, below = {0};
+  if (!open_checkpoint(&own, name, training != NULL, progress, error))
+    return NULL;
+  gboolean pythia = pt_is_manifest(own.config);
+  g_autofree char *backbone = pythia ? pt_manifest_backbone(own.config, own.folder, error) : NULL;
+  if (pythia && !(backbone && open_checkpoint(&below, backbone, FALSE, progress, error) &&
+                  pt_manifest_check_backbone(own.config, below.weights, error)))
+    return NULL;
+
+  g_autoptr(PtModel) model = g_atomic_rc_box_new0(PtModel);
+  model->name = g_strdup(name);
+  model->precision = precision;
+  model->manifest = pythia ? json_object_ref(own.config)
+                           : pt_manifest_new(name, own.folder, training ? own.weights : NULL);
+  model->store =
+      pt_store_new(device, precision, name, pythia ? own.weights : NULL, training, error);
+  return model->store && load_backbone(model, pythia ? &below : &own, progress, error)
+             ? g_steal_pointer(&model)
+             : NULL;
 }
 
 PtModel *pt_model_load(const char *name, PtDevice *device, PtPrecision precision,
                        PtProgress progress, GError **error) {
-  g_autofree char *folder = pt_model_locate(name, progress, error);
-  if (!folder)
-    return NULL;
+  return pt_model_load_to_train(name, device, precision, NULL, progress, error);
+}
+
+gboolean pt_model_save(const PtModel *model, const char *folder, GError **error) {
+  g_autoptr(GPtrArray) parameters = pt_store_list(model->store);
+  gboolean pythia = model->store->trained->path != NULL;
+  for (guint i = 0; i < parameters->len; i++)
+    pythia = pythia || !((PtParameter *)parameters->pdata[i])->inherited;
+  if (pythia && !model->backbone_file->path)
+    return pt_fail(error, PT_ERROR_MODEL,
+                   "%s has no weights to build on; `pythia train backbone` makes them",
+                   model->name);
+
+  g_autoptr(PtSafetensors) file =
+      pt_safetensors_copy(pythia ? model->store->trained : model->backbone_file);
+  g_hash_table_insert(file->metadata, g_strdup("format"), g_strdup("pt"));
+  for (guint i = 0; i < parameters->len; i++) {
+    const PtParameter *parameter = parameters->pdata[i];
+    if (parameter->rate > 0 &&
+        !pt_store_export(file, parameter->name, parameter->rank, parameter->tensor, error))
+      return FALSE;
+  }
   g_autofree char *config_path = g_build_filename(folder, pt_model_files[0], NULL);
   g_autofree char *weights_path = g_build_filename(folder, pt_model_files[1], NULL);
-  g_autoptr(JsonObject) config = pt_json_load(config_path, error);
-  if (!config)
-    return NULL;
-  const PtBackboneClass *class = find_class(config);
-  if (!class)
-    return pt_fail_null(error, PT_ERROR_MODEL, "%s is not a Chronos-2 model", name);
-  g_autoptr(PtSafetensors) file = pt_safetensors_open(weights_path, error);
-  if (!file)
-    return NULL;
-
-  g_autofree char *recipe = describe_recipe(config);
-  g_autoptr(PtPackCache) cache =
-      pt_pack_cache_open(device, weights_path, pt_precision_name(precision), recipe);
-  PtLoader loader = {.device = device, .file = file, .cache = cache};
-  g_autoptr(PtModel) model = g_atomic_rc_box_new0(PtModel);
-  model->name = g_strdup(name);
-  model->precision = precision;
-  model->backbone =
-      class->load((PtJsonReader){config, config_path, &loader.error}, &loader, precision, progress);
-  if (loader.error) {
-    g_propagate_error(error, loader.error);
-    return NULL;
-  }
-  pt_pack_cache_save(cache);
-  return g_steal_pointer(&model);
+  g_rec_mutex_lock(&model->store->lock);
+  g_autofree char *config = to_json(pythia ? model->manifest : model->backbone_config);
+  g_rec_mutex_unlock(&model->store->lock);
+  return g_file_set_contents(config_path, config, -1, error) &&
+         pt_safetensors_save(file, weights_path, error);
 }

@@ -1,4 +1,5 @@
-/* A model: a folder of config.json and model.safetensors, or a Hugging Face name. */
+/* A model: a folder of config.json and model.safetensors, or a Hugging Face name. It is either a
+ * backbone, or a Pythia, which holds only what was trained and names its backbone. */
 #pragma once
 
 #include "core/model/backbone.h"
@@ -11,7 +12,15 @@ extern const char *const pt_model_files[];
 typedef struct {
   char *name;
   PtPrecision precision;
+  PtStore *store;
+  JsonObject
+      *manifest; /* a Pythia's config (manifest.h); a backbone gets an empty one. store->lock */
+
   PtBackbone *backbone;
+  PtBackbone *teacher; /* a copy on moving averages, while the encoder learns; or NULL */
+  JsonObject *backbone_config;
+  PtSafetensors *backbone_file;
+  char *encoder_id; /* changes with the encoder's weights and arithmetic; NULL while it learns */
 } PtModel;
 
 PT_DECLARE_SHARED(PtModel, pt_model)
@@ -24,3 +33,11 @@ const char *pt_model_identify(const char *folder);
 
 PtModel *pt_model_load(const char *name, PtDevice *device, PtPrecision precision,
                        PtProgress progress, GError **error);
+
+/* Here a backbone's folder may lack weights, which then start at random. */
+PtModel *pt_model_load_to_train(const char *name, PtDevice *device, PtPrecision precision,
+                                const PtTraining *training, PtProgress progress, GError **error);
+
+/* Writes the model as it is now: a Pythia if it has parameters of its own, else a whole backbone.
+ */
+gboolean pt_model_save(const PtModel *model, const char *folder, GError **error);

@@ -47,6 +47,10 @@ PtPackCache *pt_pack_cache_open(PtDevice *device, const char *source, const char
   return cache;
 }
 
+const char *pt_pack_cache_stamp(const PtPackCache *cache) {
+  return g_hash_table_lookup(cache->file->metadata, "stamp");
+}
+
 PtWeight *pt_pack_cache_find(PtPackCache *cache, const char *name, PtPrecision precision,
                              gboolean sparse) {
   const PtArray *packed = g_hash_table_lookup(cache->file->arrays, name);

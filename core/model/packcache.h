@@ -12,6 +12,9 @@ typedef struct PtPackCache PtPackCache;
 PtPackCache *pt_pack_cache_open(PtDevice *device, const char *source, const char *variant,
                                 const char *recipe);
 
+/* A digest of all that the cached weights depend on, but the variant. */
+const char *pt_pack_cache_stamp(const PtPackCache *cache);
+
 /* NULL if absent. */
 PtWeight *pt_pack_cache_find(PtPackCache *cache, const char *name, PtPrecision precision,
                              gboolean sparse);

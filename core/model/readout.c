@@ -79,8 +79,8 @@ static GPtrArray *follow_path(const PtBackbone *backbone, const GPtrArray *forec
   g_autoptr(GPtrArray) windows = pt_windows_new();
   for (guint i = 0; i < forecasts->len; i++)
     g_ptr_array_add(windows, extend(backbone, forecasts->pdata[i], path, done));
-  g_autoptr(PtTokens) tokens =
-      pt_tokens_new(backbone->device, &backbone->patching, windows, cross_learning);
+  g_autoptr(PtTokens) tokens = pt_tokens_new(backbone->device, &backbone->patching, windows,
+                                             (PtTokenOptions){.cross_learning = cross_learning});
   g_autoptr(PtTensor) states = backbone->class->embed(backbone, tokens);
   g_autoptr(PtTensor) scaled = backbone->class->read_out(backbone, states, tokens, 0);
   return unscale(backbone, windows, tokens, scaled, error);
@@ -140,7 +140,7 @@ static gboolean add_chunk(const PtBackbone *backbone, const GPtrArray *forecasts
 GPtrArray *pt_read_forecasts(const PtBackbone *backbone, const GPtrArray *windows,
                              const PtTokens *tokens, const PtTensor *scaled, GError **error) {
   g_autoptr(GPtrArray) forecasts = unscale(backbone, windows, tokens, scaled, error);
-  gboolean one_group = pt_tokens_row(tokens, tokens->rows->len - 1)->group == 0;
+
   for (int done = pt_backbone_reach(backbone); forecasts; done += pt_backbone_reach(backbone)) {
     g_autoptr(GPtrArray) unfinished = g_ptr_array_new();
     for (guint i = 0; i < windows->len; i++)
@@ -148,7 +148,7 @@ GPtrArray *pt_read_forecasts(const PtBackbone *backbone, const GPtrArray *window
         g_ptr_array_add(unfinished, forecasts->pdata[i]);
     if (unfinished->len == 0)
       break;
-    if (!add_chunk(backbone, unfinished, done, one_group, error))
+    if (!add_chunk(backbone, unfinished, done, tokens->options.cross_learning, error))
       return NULL;
   }
   return g_steal_pointer(&forecasts);

@@ -36,6 +36,20 @@ void pt_safetensors_add(PtSafetensors *file, const char *name, const char *dtype
   g_hash_table_insert(file->arrays, g_strdup(name), array);
 }
 
+PtSafetensors *pt_safetensors_copy(const PtSafetensors *file) {
+  PtSafetensors *copy = pt_safetensors_new();
+  GHashTableIter each;
+  gpointer name, value;
+  for (g_hash_table_iter_init(&each, file->arrays); g_hash_table_iter_next(&each, &name, &value);) {
+    const PtArray *array = value;
+    pt_safetensors_add(copy, name, array->dtype, array->rank, array->rows, array->columns,
+                       array->data);
+  }
+  for (g_hash_table_iter_init(&each, file->metadata); g_hash_table_iter_next(&each, &name, &value);)
+    g_hash_table_insert(copy->metadata, g_strdup(name), g_strdup(value));
+  return copy;
+}
+
 /* Element `i` if it is a count that doubles hold exactly, else NaN. */
 static double count_at(JsonArray *list, guint i) {
   double value = pt_json_node_number(json_array_get_element(list, i));

@@ -20,6 +20,9 @@ PT_DECLARE_SHARED(PtSafetensors, pt_safetensors)
 
 PtSafetensors *pt_safetensors_new(void);
 
+/* A new file with the same arrays and metadata. */
+PtSafetensors *pt_safetensors_copy(const PtSafetensors *file);
+
 /* Maps a file, having checked that every array lies inside it. */
 PtSafetensors *pt_safetensors_open(const char *path, GError **error);
 

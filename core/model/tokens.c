@@ -91,7 +91,12 @@ static void add_row(Builder *builder, const PtWindow *window, int index, int gro
   const PtPatching *patching = builder->patching;
   int size = patching->size, length = MIN(window->length, patching->max_context);
   const double *history = pt_window_history(window, index) + window->length - length;
-  const double *future = pt_window_future(window, index);
+  g_autofree double *future =
+      g_memdup2(pt_window_future(window, index), window->horizon * sizeof(double));
+  gboolean complete =
+      builder->tokens->options.complete && window->outcome && index < window->n_targets;
+  for (int step = 0; complete && step < window->horizon; step++)
+    future[step] = isnan(future[step]) ? pt_window_outcome(window, index)[step] : future[step];
   PtTokenRow row = {
       .group = group,
       .first = (int)builder->tokens->sources->len,
@@ -161,9 +166,15 @@ static void add_group(PtAttentionPlan *plan, GArray *group) {
   g_array_set_size(group, 0);
 }
 
-static PtPlans plan_attention(const PtTokens *tokens, PtDevice *device, gboolean future_only) {
+typedef struct {
+  gboolean context, reg;
+} Hidden;
+
+static PtPlans plan_attention(const PtTokens *tokens, gboolean future_only, Hidden hidden) {
+  PtDevice *device = pt_tensor_device(tokens->patches);
   guint n_rows = tokens->rows->len;
-  gboolean grouped = pt_tokens_row(tokens, n_rows - 1)->group + 1 < (int)n_rows;
+  gboolean grouped =
+      tokens->options.always_grouped || pt_tokens_row(tokens, n_rows - 1)->group + 1 < (int)n_rows;
   PtPlans plans = {pt_attention_plan_new(), grouped ? pt_attention_plan_new() : NULL};
   g_autoptr(GArray) group = members_new();
   int number = 0;
@@ -172,6 +183,8 @@ static PtPlans plan_attention(const PtTokens *tokens, PtDevice *device, gboolean
     int first = row->first + (future_only ? row->n_context + 1 : 0);
     g_autoptr(GArray) keys = list_tokens(tokens, row, row->first, row->first);
     g_autoptr(GArray) queries = list_tokens(tokens, row, first, number);
+    g_array_remove_range(keys, row->n_context, hidden.reg);
+    g_array_remove_range(keys, 0, hidden.context ? row->n_context : 0);
     add_segment(plans.time, queries, keys);
     number += (int)queries->len;
     for (guint i = 0; grouped && i < queries->len; i++) {
@@ -201,6 +214,7 @@ static void list_futures(PtTokens *tokens) {
 
 static void tokens_clear(PtTokens *tokens) {
   g_array_unref(tokens->rows);
+  g_array_unref(tokens->features);
   g_array_unref(tokens->positions);
   g_array_unref(tokens->sources);
   g_array_unref(tokens->futures);
@@ -215,26 +229,42 @@ static void tokens_clear(PtTokens *tokens) {
 PT_DEFINE_SHARED(PtTokens, pt_tokens, tokens_clear)
 
 PtTokens *pt_tokens_new(PtDevice *device, const PtPatching *patching, const GPtrArray *windows,
-                        gboolean cross_learning) {
+                        PtTokenOptions options) {
   PtTokens *tokens = g_atomic_rc_box_new0(PtTokens);
+  tokens->options = options;
   tokens->rows = g_array_new(FALSE, FALSE, sizeof(PtTokenRow));
   tokens->positions = g_array_new(FALSE, FALSE, sizeof(int));
   tokens->sources = g_array_new(FALSE, FALSE, sizeof(int));
   tokens->futures = g_array_new(FALSE, FALSE, sizeof(int));
   tokens->forecasts = g_array_new(FALSE, FALSE, sizeof(int));
 
-  g_autoptr(GArray) features = g_array_new(FALSE, FALSE, sizeof(float));
+  GArray *features = tokens->features = g_array_new(FALSE, FALSE, sizeof(float));
   g_autofree int *blanks = g_new0(int, patching->max_future);
   Builder builder = {patching, tokens, features, blanks};
   for (int w = 0; w < (int)windows->len; w++) {
     const PtWindow *window = windows->pdata[w];
     for (int row = 0; row < window->n_rows; row++)
-      add_row(&builder, window, row, cross_learning ? 0 : w);
+      add_row(&builder, window, row, options.cross_learning ? 0 : w);
   }
   tokens->patches = pt_tensor_upload(device, (float *)features->data, count_patches(&builder),
                                      3 * patching->size);
   list_futures(tokens);
-  tokens->all = plan_attention(tokens, device, FALSE);
-  tokens->future = plan_attention(tokens, device, TRUE);
+  tokens->all = plan_attention(tokens, FALSE, (Hidden){0});
+  tokens->future = plan_attention(tokens, TRUE, (Hidden){0});
   return tokens;
+}
+
+PtTokens *pt_tokens_hide(const PtTokens *tokens, gboolean context, gboolean reg) {
+  PtTokens *view = g_atomic_rc_box_new0(PtTokens);
+  *view = *tokens;
+  g_array_ref(view->rows);
+  g_array_ref(view->features);
+  g_array_ref(view->positions);
+  g_array_ref(view->sources);
+  g_array_ref(view->futures);
+  g_array_ref(view->forecasts);
+  pt_tensor_ref(view->patches);
+  view->all = plan_attention(view, FALSE, (Hidden){context, reg});
+  view->future = plan_attention(view, TRUE, (Hidden){context, reg});
+  return view;
 }

@@ -34,6 +34,12 @@ typedef struct {
   PtScale scale;
 } PtTokenRow;
 
+typedef struct {
+  gboolean cross_learning; /* the windows are all one group, instead of one each */
+  gboolean always_grouped; /* plan group attention even if every row is alone */
+  gboolean complete;       /* the targets' outcomes fill their future patches */
+} PtTokenOptions;
+
 /* Who attends to whom. `group` is NULL when every row is alone in its group. */
 typedef struct {
   PtAttentionPlan *time, *group;
@@ -44,7 +50,9 @@ typedef struct {
   GArray *positions; /* int, for each token */
   GArray *sources;   /* int, for each token: a row of `patches`, or PT_OTHER_ROW(1) for REG */
   PtTensor *patches; /* [distinct patches, 3 * size]: times, values, observed flags */
+  GArray *features;  /* float: the same, on the host */
 
+  PtTokenOptions options;
   PtPlans all;
   /* The last block only needs the future tokens. */
   GArray *futures;   /* int: those tokens */
@@ -54,9 +62,12 @@ typedef struct {
 
 PT_DECLARE_SHARED(PtTokens, pt_tokens)
 
-/* `windows` holds PtWindow. Each is a group, unless `cross_learning` makes them all one. */
+/* `windows` holds PtWindow. The option `complete` changes no token's place. */
 PtTokens *pt_tokens_new(PtDevice *device, const PtPatching *patching, const GPtrArray *windows,
-                        gboolean cross_learning);
+                        PtTokenOptions options);
+
+/* The same tokens, of which the future ones no longer see the context, or REG, or both. */
+PtTokens *pt_tokens_hide(const PtTokens *tokens, gboolean context, gboolean reg);
 
 /* The longest run of tokens that a row can have. */
 int pt_patching_max_tokens(const PtPatching *patching);

@@ -3,6 +3,7 @@
 
 #include "core/tensor/activation.h"
 #include "core/tensor/attention.h"
+#include "core/tensor/norm.h"
 
 typedef struct {
   PtWeight *hidden, *output;

@@ -9,6 +9,7 @@ static void window_clear(PtWindow *window) {
   g_free(window->future);
   g_free(window->never_negative);
   g_free(window->outcome);
+  pt_window_unref(window->whole);
   g_free(window->description);
   g_array_unref(window->events);
 }
@@ -54,21 +55,26 @@ void pt_window_add_event(PtWindow *window, PtEvent event) {
   g_array_append_val(window->events, event);
 }
 
+PtWindow *pt_window_reshape(const PtWindow *window, int length, int horizon) {
+  PtWindow *other = pt_window_new(window->names, window->n_rows, length, horizon);
+  other->id = g_strdup(window->id);
+  other->description = g_strdup(window->description);
+  other->n_targets = window->n_targets;
+  other->grid = window->grid;
+  other->origin = window->origin;
+  other->gap = window->gap;
+  memcpy(other->never_negative, window->never_negative, sizeof(gboolean) * window->n_rows);
+  for (guint i = 0; i < window->events->len; i++)
+    pt_window_add_event(other, g_array_index(window->events, PtEvent, i));
+  return other;
+}
+
 PtWindow *pt_window_copy(const PtWindow *window) {
   gsize rows = window->n_rows;
-  PtWindow *copy = pt_window_new(window->names, window->n_rows, window->length, window->horizon);
-  copy->id = g_strdup(window->id);
-  copy->description = g_strdup(window->description);
-  copy->n_targets = window->n_targets;
-  copy->grid = window->grid;
-  copy->origin = window->origin;
-  copy->gap = window->gap;
+  PtWindow *copy = pt_window_reshape(window, window->length, window->horizon);
   copy->outcome = g_memdup2(window->outcome, sizeof(double) * window->n_targets * window->horizon);
   memcpy(copy->history, window->history, sizeof(double) * rows * window->length);
   memcpy(copy->future, window->future, sizeof(double) * rows * window->horizon);
-  memcpy(copy->never_negative, window->never_negative, sizeof(gboolean) * rows);
-  for (guint i = 0; i < window->events->len; i++)
-    pt_window_add_event(copy, g_array_index(window->events, PtEvent, i));
   return copy;
 }
 

@@ -18,7 +18,7 @@ static inline gboolean pt_event_covers(const PtEvent *event, int step) {
 }
 
 /* Each row is a column of the input, and the targets come first. NaN means missing. */
-typedef struct {
+typedef struct PtWindow {
   char *id;
   GStrv names;
   int n_rows, n_targets;
@@ -34,12 +34,16 @@ typedef struct {
   GArray *events;    /* PtEvent, oldest first */
   int gap; /* if not 0, only this many steps are in question; the targets' `future` goes on beyond
               them */
+  struct PtWindow *whole; /* the window that this is the targets of, or NULL */
 } PtWindow;
 
 PT_DECLARE_SHARED(PtWindow, pt_window)
 
 /* Every row is a target and every value missing. Once shared, a window must not change. */
 PtWindow *pt_window_new(char *const *names, int n_rows, int length, int horizon);
+
+/* A window of the same series, with the same events, but of another size and with no values. */
+PtWindow *pt_window_reshape(const PtWindow *window, int length, int horizon);
 
 /* A copy that may be changed until it is shared in turn. */
 PtWindow *pt_window_copy(const PtWindow *window);

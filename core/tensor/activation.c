@@ -1,5 +1,6 @@
 #include "core/tensor/activation.h"
 
+#include "core/tensor/gradient.h"
 #include "opencl/launch.h"
 
 gboolean pt_activation_parse(const char *name, PtActivation *activation) {
@@ -25,12 +26,25 @@ static const char *const options[] = {
     [PT_ACTIVATION_SILU] = "-DACTIVATION=silu",
 };
 
+/* activation(x), or with `dy` the gradient of x. */
+static PtTensor *activate(const PtTensor *x, PtActivation activation, const PtTensor *dy) {
+  PtTensor *y = pt_tensor_new(pt_tensor_device(x), x->rows, x->columns);
+  PT_LAUNCH(((PtKernel){"activation.cl", "activate", options[activation]}), y->rows, 1, y->buffer,
+            PT_IN(x->buffer), PT_IN(pt_tensor_buffer(dy)), PT_INT(y->columns));
+  return y;
+}
+
+static void activation_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d) {
+  d[0] = activate(y->node->inputs.of[0], *(const PtActivation *)y->node->saved, dy);
+}
+
 PtTensor *pt_linear_activated(const PtTensor *x, const PtWeight *weight, PtActivation activation) {
   if (activation == PT_ACTIVATION_RELU)
     return pt_linear_relu(x, weight);
   g_autoptr(PtTensor) sums = pt_linear(x, weight, NULL);
-  PtTensor *y = pt_tensor_new(pt_tensor_device(x), sums->rows, sums->columns);
-  PT_LAUNCH(((PtKernel){"activation.cl", "activate", options[activation]}), y->rows, 1, y->buffer,
-            PT_IN(sums->buffer), PT_INT(y->columns));
+  PtTensor *y =
+      pt_record(activate(sums, activation, NULL), activation_backward, (PtInputs){{sums}});
+  if (y->node)
+    *pt_save(y, PtActivation, NULL) = activation;
   return y;
 }

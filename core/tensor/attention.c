@@ -1,5 +1,6 @@
 #include "core/tensor/attention.h"
 
+#include "core/tensor/gradient.h"
 #include "opencl/launch.h"
 
 #include <math.h>
@@ -36,6 +37,14 @@ void pt_attention_plan_add(PtAttentionPlan *plan, const PtMember *queries, int n
   g_array_append_val(plan->segments, segment);
 }
 
+void pt_attention_plan_add_runs(PtAttentionPlan *plan, int first_query, int n_queries,
+                                int first_key, int n_keys) {
+  g_autofree PtMember *members = g_new0(PtMember, n_queries + n_keys);
+  for (int i = 0; i < n_queries + n_keys; i++)
+    members[i].row = i < n_queries ? first_query + i : first_key + i - n_queries;
+  pt_attention_plan_add(plan, members, n_queries, members + n_queries, n_keys);
+}
+
 void pt_attention_plan_finish(PtAttentionPlan *plan, PtDevice *device) {
   g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(Segment));
   for (guint i = 0; i < plan->segments->len; i++) {
@@ -66,14 +75,54 @@ PtTensor *pt_rotary_table(PtDevice *device, int positions, int head_width, doubl
   return pt_tensor_upload(device, table, positions, head_width);
 }
 
+typedef struct {
+  PtHeads heads;
+  PtAttentionPlan *plan;
+  PtTensor *log_totals;
+} Saved;
+
+static void saved_clear(Saved *saved) {
+  pt_attention_plan_unref(saved->plan);
+  pt_tensor_unref(saved->log_totals);
+}
+
+static char *kernel_options(PtHeads heads) {
+  return g_strdup_printf("-DHEAD=%d -DMAX_QUERIES=%d", heads.width, MAX_QUERIES);
+}
+
+/* Inputs: queries, memory, rotary. If the first two are one tensor, so are their gradients. */
+static void attention_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d) {
+  const PtTensor *const *in = y->node->inputs.of;
+  const Saved *saved = y->node->saved;
+  const GArray *segments = saved->plan->segments;
+  PtDevice *device = pt_tensor_device(y);
+  g_autofree char *options = kernel_options(saved->heads);
+  g_autoptr(PtBuffer) listed =
+      pt_buffer_upload(device, segments->data, segments->len * sizeof(Segment));
+  d[0] = in[0] == in[1] ? NULL : pt_tensor_zeros(device, in[0]->rows, in[0]->columns);
+  d[1] = pt_tensor_zeros(device, in[1]->rows, in[1]->columns);
+  PT_LAUNCH(((PtKernel){"attention_backward.cl", "attend_backward", options}), saved->heads.count,
+            segments->len, d[1]->buffer, PT_IN((d[0] ? d[0] : d[1])->buffer), PT_IN(dy->buffer),
+            PT_IN(y->buffer), PT_IN(saved->log_totals->buffer), PT_IN(in[0]->buffer),
+            PT_INT(in[0]->columns), PT_IN(in[1]->buffer), PT_INT(in[1]->columns), PT_IN(listed),
+            PT_IN(saved->plan->device_members), PT_IN(pt_tensor_buffer(in[2])),
+            PT_FLOAT(saved->heads.scale));
+  if (d[0])
+    pt_launch_inherit(d[0]->buffer, d[1]->buffer);
+}
+
 PtTensor *pt_attention(const PtTensor *queries, const PtTensor *memory, PtHeads heads,
                        const PtAttentionPlan *plan, const PtTensor *rotary) {
-  g_autofree char *options =
-      g_strdup_printf("-DHEAD=%d -DMAX_QUERIES=%d", heads.width, MAX_QUERIES);
+  g_autofree char *options = kernel_options(heads);
   PtTensor *y = pt_tensor_new(pt_tensor_device(queries), queries->rows, heads.count * heads.width);
+  PtTensor *log_totals = NULL;
+  if (pt_record(y, attention_backward, (PtInputs){{queries, memory, rotary}})->node) {
+    log_totals = pt_tensor_new(pt_tensor_device(y), y->rows, heads.count);
+    *pt_save(y, Saved, saved_clear) = (Saved){heads, pt_attention_plan_ref(plan), log_totals};
+  }
   PT_LAUNCH(((PtKernel){"attention.cl", "attend", options}), heads.count, plan->n_tasks, y->buffer,
-            PT_IN(queries->buffer), PT_INT(queries->columns), PT_IN(memory->buffer),
-            PT_INT(memory->columns), PT_IN(plan->tasks), PT_IN(plan->device_members),
-            PT_IN(pt_tensor_buffer(rotary)), PT_FLOAT(heads.scale));
+            PT_IN(pt_tensor_buffer(log_totals)), PT_IN(queries->buffer), PT_INT(queries->columns),
+            PT_IN(memory->buffer), PT_INT(memory->columns), PT_IN(plan->tasks),
+            PT_IN(plan->device_members), PT_IN(pt_tensor_buffer(rotary)), PT_FLOAT(heads.scale));
   return y;
 }

@@ -26,9 +26,13 @@ PT_DECLARE_SHARED(PtAttentionPlan, pt_attention_plan)
 PtAttentionPlan *pt_attention_plan_new(void);
 
 /* Lets each of `queries` attend to all of `keys`, of which there is at least one. Every row of the
- * query tensor must be listed exactly once. */
+ * query tensor must be listed exactly once and, for a gradient, no key more than once. */
 void pt_attention_plan_add(PtAttentionPlan *plan, const PtMember *queries, int n_queries,
                            const PtMember *keys, int n_keys);
+
+/* The same for two runs of neighbouring rows, without positions. */
+void pt_attention_plan_add_runs(PtAttentionPlan *plan, int first_query, int n_queries,
+                                int first_key, int n_keys);
 
 /* Call this once, after the last addition. */
 void pt_attention_plan_finish(PtAttentionPlan *plan, PtDevice *device);

@@ -1,15 +1,27 @@
 #include "core/tensor/linear.h"
 
+#include "core/tensor/gradient.h"
+#include "core/tensor/norm.h"
+#include "core/tensor/rows.h"
+#include "opencl/launch.h"
+
 static void weight_clear(PtWeight *weight) {
-  pt_buffer_unref(weight->matrix.packed);
+  g_clear_pointer(&weight->matrix.packed, pt_buffer_unref);
+  g_clear_pointer(&weight->reverse.packed, pt_buffer_unref);
   pt_tensor_unref(weight->bias);
+  pt_tensor_unref(weight->values);
+  for (int i = 0; i < PT_MAX_PARTS; i++)
+    pt_tensor_unref(weight->parts[i]);
+  g_mutex_clear(&weight->lock);
 }
 
 PT_DEFINE_SHARED(PtWeight, pt_weight, weight_clear)
 
 PtWeight *pt_weight_take(PtMatrix matrix, const PtTensor *bias) {
   PtWeight *weight = g_atomic_rc_box_new0(PtWeight);
-  *weight = (PtWeight){matrix, pt_tensor_ref(bias)};
+  weight->matrix = matrix;
+  weight->bias = pt_tensor_ref(bias);
+  g_mutex_init(&weight->lock);
   return weight;
 }
 
@@ -20,16 +32,100 @@ PtWeight *pt_weight_new(const PtTensor *values, const PtTensor *bias, PtPrecisio
   return pt_weight_take(matrix, bias);
 }
 
-static PtTensor *linear(const PtTensor *x, const PtWeight *weight, gboolean relu,
-                        const PtTensor *residual) {
-  const PtMatrix *matrix = &weight->matrix;
+PtWeight *pt_weight_follow(PtTensor *const *parts, int count, const PtTensor *bias,
+                           PtPrecision precision) {
+  PtMatrix matrix = {count * parts[0]->rows, parts[0]->columns, MIN(precision, PT_PRECISION_BF16),
+                     FALSE, NULL};
+  PtWeight *weight = pt_weight_take(matrix, bias);
+  for (int i = 0; i < count; i++)
+    weight->parts[i] = pt_tensor_ref(parts[i]);
+  return weight;
+}
+
+/* Packs a following weight if its parts have changed. */
+static void refresh(PtWeight *weight) {
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&weight->lock);
+  guint version = 1;
+  for (int i = 0; i < PT_MAX_PARTS && weight->parts[i]; i++)
+    version += weight->parts[i]->version;
+  if (version == weight->version)
+    return;
+  weight->version = version;
+  g_clear_pointer(&weight->values, pt_tensor_unref);
+  g_clear_pointer(&weight->matrix.packed, pt_buffer_unref);
+  g_clear_pointer(&weight->reverse.packed, pt_buffer_unref);
+  for (int i = 0; i < PT_MAX_PARTS && weight->parts[i]; i++)
+    pt_tensor_replace(&weight->values, pt_concatenate(weight->values, weight->parts[i]));
+  pt_matrix_pack_quickly(&weight->matrix, weight->values->buffer, FALSE);
+}
+
+static PtTensor *multiply(const PtTensor *x, const PtMatrix *matrix, PtEpilogue epilogue) {
   gboolean ready = x->precision == (matrix->sparse ? PT_PRECISION_F32 : matrix->precision);
   g_assert(x->columns == matrix->inputs && (ready || x->precision == PT_PRECISION_F32));
   g_autoptr(PtBuffer) left =
       ready ? pt_buffer_ref(x->buffer)
             : pt_product_narrow(x->buffer, x->rows, x->columns, matrix->precision, NULL, 0);
-  PtEpilogue epilogue = {pt_tensor_buffer(weight->bias), relu, pt_tensor_buffer(residual)};
   return pt_tensor_take(pt_product(left, x->rows, matrix, epilogue), x->rows, matrix->outputs);
+}
+
+typedef struct {
+  PtWeight *weight;
+  gboolean relu;
+} Saved;
+
+static void saved_clear(Saved *saved) {
+  pt_weight_unref(saved->weight);
+}
+
+static PtTensor *where_positive(const PtTensor *y, const PtTensor *dy) {
+  PtTensor *masked = pt_tensor_new(pt_tensor_device(y), y->rows, y->columns);
+  PT_LAUNCH(((PtKernel){.file = "mix.cl", .name = "where_positive"}), y->rows, 1, masked->buffer,
+            PT_IN(y->buffer), PT_IN(dy->buffer), PT_INT(y->columns));
+  return masked;
+}
+
+/* Inputs: x, W, bias, residual. With dz the gradient of the sums, dx = dz W and dW = dz^T x. */
+static void linear_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d) {
+  const PtTensor *const *in = y->node->inputs.of;
+  const Saved *saved = y->node->saved;
+  PtWeight *weight = saved->weight;
+  PtPrecision precision = weight->matrix.precision;
+  g_autoptr(PtTensor) dz = saved->relu ? where_positive(y, dy) : pt_tensor_ref(dy);
+  if (pt_needs_gradient(in[0])) {
+    if (!weight->reverse.packed) {
+      weight->reverse = (PtMatrix){in[1]->columns, in[1]->rows, precision, FALSE, NULL};
+      pt_matrix_pack_quickly(&weight->reverse, in[1]->buffer, TRUE);
+    }
+    d[0] = multiply(dz, &weight->reverse, (PtEpilogue){0});
+  }
+  if (pt_needs_gradient(in[1])) {
+    PtMatrix right = {in[0]->columns, in[0]->rows, precision, FALSE, NULL};
+    pt_matrix_pack_quickly(&right, in[0]->buffer, TRUE);
+    g_autoptr(PtTensor) left = pt_transpose(dz);
+    d[1] = multiply(left, &right, (PtEpilogue){0});
+    pt_buffer_unref(right.packed);
+  }
+  d[2] = pt_needs_gradient(in[2]) ? pt_sum_rows(dz, NULL) : NULL;
+  d[3] = pt_tensor_ref(dy);
+}
+
+static PtTensor *linear(const PtTensor *x, const PtWeight *weight, gboolean relu,
+                        const PtTensor *residual) {
+  if (weight->parts[0])
+    refresh((PtWeight *)weight);
+  PtTensor *y =
+      multiply(x, &weight->matrix,
+               (PtEpilogue){pt_tensor_buffer(weight->bias), relu, pt_tensor_buffer(residual)});
+  if (!weight->parts[0] && (pt_needs_gradient(x) || pt_needs_gradient(residual)) &&
+      !y->buffer->error)
+    g_set_error(&y->buffer->error, PT_ERROR, PT_ERROR_PIPELINE,
+                "a gradient cannot pass through this frozen part of the model");
+  if (!weight->parts[0])
+    return y;
+  pt_record(y, linear_backward, (PtInputs){{x, weight->values, weight->bias, residual}});
+  if (y->node)
+    *pt_save(y, Saved, saved_clear) = (Saved){pt_weight_ref(weight), relu};
+  return y;
 }
 
 PtTensor *pt_linear(const PtTensor *x, const PtWeight *weight, const PtTensor *residual) {
@@ -38,13 +134,4 @@ PtTensor *pt_linear(const PtTensor *x, const PtWeight *weight, const PtTensor *r
 
 PtTensor *pt_linear_relu(const PtTensor *x, const PtWeight *weight) {
   return linear(x, weight, TRUE, NULL);
-}
-
-PtTensor *pt_rms_norm(const PtTensor *x, const PtTensor *gain, float epsilon,
-                      PtPrecision precision) {
-  PtBuffer *normed =
-      pt_product_narrow(x->buffer, x->rows, x->columns, precision, gain->buffer, epsilon);
-  PtTensor *y = pt_tensor_take(normed, x->rows, x->columns);
-  y->precision = precision;
-  return y;
 }

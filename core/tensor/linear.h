@@ -1,18 +1,33 @@
-/* Products with weights, and the norm that prepares their input. */
+/* Products with weights. */
 #pragma once
 
 #include "core/tensor/tensor.h"
 
+#define PT_MAX_PARTS 3
+
 typedef struct {
   PtMatrix matrix;
   PtTensor *bias; /* [1, outputs], or NULL */
+
+  /* The rest is for a weight that follows tensors, and is repacked whenever they change. */
+  PtTensor *parts[PT_MAX_PARTS];
+  GMutex lock;
+  guint version;
+  PtTensor *values; /* the parts, stacked */
+  PtMatrix reverse; /* their transpose, once a gradient needs it */
 } PtWeight;
 
 PT_DECLARE_SHARED(PtWeight, pt_weight)
 
-/* Packs `values` [outputs, inputs]. A sparse weight may only follow a ReLU. */
+/* Packs `values` [outputs, inputs] once; no gradient passes it. A sparse weight may only follow a
+ * ReLU. */
 PtWeight *pt_weight_new(const PtTensor *values, const PtTensor *bias, PtPrecision precision,
                         gboolean sparse);
+
+/* A weight that gradients reach and pass, stacked from `parts` of one shape. Int8 becomes bf16, and
+ * its input must be f32. */
+PtWeight *pt_weight_follow(PtTensor *const *parts, int count, const PtTensor *bias,
+                           PtPrecision precision);
 
 /* A weight that owns `matrix.packed`. */
 PtWeight *pt_weight_take(PtMatrix matrix, const PtTensor *bias);
@@ -22,7 +37,3 @@ PtTensor *pt_linear(const PtTensor *x, const PtWeight *weight, const PtTensor *r
 
 /* relu(x W^T + bias). */
 PtTensor *pt_linear_relu(const PtTensor *x, const PtWeight *weight);
-
-/* gain * x / sqrt(mean(x^2) + epsilon) for each row, stored for products at `precision`. */
-PtTensor *pt_rms_norm(const PtTensor *x, const PtTensor *gain, float epsilon,
-                      PtPrecision precision);

@@ -1,6 +1,22 @@
 #include "core/tensor/mix.h"
 
+#include "core/tensor/gradient.h"
 #include "opencl/launch.h"
+
+static void clear_terms(GArray **terms) {
+  g_array_unref(*terms);
+}
+
+static void mix_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d) {
+  const PtTensor *x = y->node->inputs.of[0];
+  const GArray *terms = *(GArray **)y->node->saved;
+  g_autoptr(GArray) reversed = pt_terms_new();
+  for (const PtTerm *term = (PtTerm *)terms->data; term < (PtTerm *)terms->data + terms->len;
+       term++)
+    pt_terms_add(reversed, term->from, term->to, term->weight);
+  d[0] = pt_needs_gradient(x) ? pt_mix(dy, reversed, x->rows, NULL) : NULL;
+  d[1] = pt_tensor_ref(dy);
+}
 
 PtTensor *pt_mix(const PtTensor *x, const GArray *terms, int rows, const PtTensor *base) {
   PtDevice *device = pt_tensor_device(x);
@@ -18,7 +34,14 @@ PtTensor *pt_mix(const PtTensor *x, const GArray *terms, int rows, const PtTenso
   PT_LAUNCH(((PtKernel){.file = "mix.cl", .name = "mix_rows"}), rows, 1, y->buffer,
             PT_IN(x->buffer), PT_IN(pt_tensor_buffer(base)), PT_IN(spans), PT_IN(listed),
             PT_INT(x->columns));
+  if (pt_record(y, mix_backward, (PtInputs){{x, base}})->node)
+    *pt_save(y, GArray *, clear_terms) = g_array_copy((GArray *)terms);
   return y;
+}
+
+static void add_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d) {
+  d[0] = pt_tensor_ref(dy);
+  d[1] = pt_add(NULL, dy, *(const float *)y->node->saved);
 }
 
 PtTensor *pt_add(const PtTensor *a, const PtTensor *b, float weight) {
@@ -27,5 +50,7 @@ PtTensor *pt_add(const PtTensor *a, const PtTensor *b, float weight) {
   PtTensor *y = pt_tensor_new(pt_tensor_device(b), b->rows, b->columns);
   PT_LAUNCH(((PtKernel){.file = "mix.cl", .name = "add"}), b->rows, 1, y->buffer,
             PT_IN(pt_tensor_buffer(a)), PT_IN(b->buffer), PT_FLOAT(weight), PT_INT(b->columns));
+  if (pt_record(y, add_backward, (PtInputs){{a, b}})->node)
+    *pt_save(y, float, NULL) = weight;
   return y;
 }

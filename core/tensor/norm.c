@@ -1,12 +1,70 @@
 #include "core/tensor/norm.h"
 
+#include "core/tensor/gradient.h"
 #include "opencl/launch.h"
+
+#define SUMMED_COLUMNS 64 /* as in kernels/norm.cl */
+
+typedef struct {
+  gboolean centre;
+  float epsilon;
+} Norm;
+
+static PtKernel kernel(const char *name) {
+  return (PtKernel){.file = "norm.cl", .name = name};
+}
+
+PtTensor *pt_sum_rows(const PtTensor *x, const PtTensor *factors) {
+  PtTensor *y = pt_tensor_new(pt_tensor_device(x), 1, x->columns);
+  PT_LAUNCH(kernel("sum_rows"), pt_pieces(x->columns, SUMMED_COLUMNS), 1, y->buffer,
+            PT_IN(x->buffer), PT_IN(pt_tensor_buffer(factors)), PT_INT(x->rows),
+            PT_INT(x->columns));
+  return y;
+}
+
+static PtTensor *normalise(const PtTensor *x, const PtTensor *gain, const PtTensor *bias,
+                           Norm norm) {
+  PtTensor *y = pt_tensor_new(pt_tensor_device(x), x->rows, x->columns);
+  PT_LAUNCH(kernel("norm_rows"), x->rows, 1, y->buffer, PT_IN(x->buffer),
+            PT_IN(pt_tensor_buffer(gain)), PT_IN(pt_tensor_buffer(bias)), PT_INT(x->columns),
+            PT_INT(norm.centre), PT_FLOAT(norm.epsilon));
+  return y;
+}
+
+/* Inputs: x, gain, bias. */
+static void norm_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d) {
+  const PtTensor *const *in = y->node->inputs.of;
+  const Norm *norm = y->node->saved;
+  if (pt_needs_gradient(in[0])) {
+    d[0] = pt_tensor_new(pt_tensor_device(y), y->rows, y->columns);
+    PT_LAUNCH(kernel("norm_rows_backward"), y->rows, 1, d[0]->buffer, PT_IN(dy->buffer),
+              PT_IN(in[0]->buffer), PT_IN(pt_tensor_buffer(in[1])), PT_INT(y->columns),
+              PT_INT(norm->centre), PT_FLOAT(norm->epsilon));
+  }
+  if (pt_needs_gradient(in[1])) {
+    g_autoptr(PtTensor) plain = normalise(in[0], NULL, NULL, *norm);
+    d[1] = pt_sum_rows(dy, plain);
+  }
+  d[2] = pt_needs_gradient(in[2]) ? pt_sum_rows(dy, NULL) : NULL;
+}
+
+static PtTensor *record(PtTensor *y, PtInputs inputs, Norm norm) {
+  if (pt_record(y, norm_backward, inputs)->node)
+    *pt_save(y, Norm, NULL) = norm;
+  return y;
+}
+
+PtTensor *pt_rms_norm(const PtTensor *x, const PtTensor *gain, float epsilon,
+                      PtPrecision precision) {
+  PtBuffer *normed =
+      pt_product_narrow(x->buffer, x->rows, x->columns, precision, gain->buffer, epsilon);
+  PtTensor *y = pt_tensor_take(normed, x->rows, x->columns);
+  y->precision = precision;
+  return record(y, (PtInputs){{x, gain}}, (Norm){FALSE, epsilon});
+}
 
 PtTensor *pt_layer_norm(const PtTensor *x, const PtTensor *gain, const PtTensor *bias,
                         float epsilon) {
-  PtTensor *y = pt_tensor_new(pt_tensor_device(x), x->rows, x->columns);
-  PT_LAUNCH(((PtKernel){.file = "norm.cl", .name = "layer_norm"}), x->rows, 1, y->buffer,
-            PT_IN(x->buffer), PT_IN(pt_tensor_buffer(gain)), PT_IN(pt_tensor_buffer(bias)),
-            PT_INT(x->columns), PT_FLOAT(epsilon));
-  return y;
+  Norm norm = {TRUE, epsilon};
+  return record(normalise(x, gain, bias, norm), (PtInputs){{x, gain, bias}}, norm);
 }

@@ -1,6 +1,26 @@
 #include "core/tensor/rows.h"
 
+#include "core/tensor/gradient.h"
+#include "core/tensor/mix.h"
 #include "opencl/launch.h"
+
+static void clear_indices(GArray **indices) {
+  g_array_unref(*indices);
+}
+
+static void gather_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d) {
+  const GArray *indices = *(GArray **)y->node->saved;
+  for (int input = 0; input < 2; input++) {
+    const PtTensor *x = y->node->inputs.of[input];
+    g_autoptr(GArray) terms = pt_terms_new();
+    for (int row = 0; pt_needs_gradient(x) && row < y->rows; row++) {
+      int index = g_array_index(indices, int, row);
+      if ((index < 0) == input)
+        pt_terms_add(terms, input ? PT_OTHER_ROW(index) : index, row, 1);
+    }
+    d[input] = terms->len ? pt_mix(dy, terms, x->rows, NULL) : NULL;
+  }
+}
 
 PtTensor *pt_gather(const PtTensor *x, const PtTensor *other, const GArray *indices) {
   PtDevice *device = pt_tensor_device(x);
@@ -8,6 +28,8 @@ PtTensor *pt_gather(const PtTensor *x, const PtTensor *other, const GArray *indi
   PtTensor *y = pt_tensor_new(device, (int)indices->len, x->columns);
   PT_LAUNCH(((PtKernel){.file = "rows.cl", .name = "gather"}), y->rows, 1, y->buffer,
             PT_IN(x->buffer), PT_IN(pt_tensor_buffer(other)), PT_IN(picks), PT_INT(x->columns));
+  if (pt_record(y, gather_backward, (PtInputs){{x, other}})->node)
+    *pt_save(y, GArray *, clear_indices) = g_array_copy((GArray *)indices);
   return y;
 }
 
@@ -23,8 +45,5 @@ PtTensor *pt_concatenate(const PtTensor *top, const PtTensor *bottom) {
 }
 
 PtTensor *pt_transpose(const PtTensor *x) {
-  PtTensor *y = pt_tensor_new(pt_tensor_device(x), x->columns, x->rows);
-  PT_LAUNCH(((PtKernel){.file = "rows.cl", .name = "transpose"}), y->rows, 1, y->buffer,
-            PT_IN(x->buffer), PT_INT(y->columns));
-  return y;
+  return pt_tensor_take(pt_product_transpose(x->buffer, x->rows, x->columns), x->columns, x->rows);
 }

@@ -7,10 +7,15 @@
 #include "core/common.h"
 #include "opencl/product.h"
 
+typedef struct PtNode PtNode;
+
 typedef struct {
   PtBuffer *buffer;
   int rows, columns;
   PtPrecision precision; /* below f32, it can only be the input of pt_linear() */
+  PtNode *node;          /* how it was made, if it needs a gradient (gradient.h) */
+  gboolean learns;       /* it is a parameter that needs one */
+  guint version;         /* only a parameter changes, in place, and this counts how often */
 } PtTensor;
 
 PT_DECLARE_SHARED(PtTensor, pt_tensor)
@@ -20,6 +25,11 @@ PtTensor *pt_tensor_take(PtBuffer *buffer, int rows, int columns);
 
 /* Uninitialised, for a kernel to fill. */
 PtTensor *pt_tensor_new(PtDevice *device, int rows, int columns);
+
+PtTensor *pt_tensor_zeros(PtDevice *device, int rows, int columns);
+
+/* A tensor that carries `error`, which it takes. */
+PtTensor *pt_tensor_failed(PtDevice *device, int rows, int columns, GError *error);
 
 PtTensor *pt_tensor_upload(PtDevice *device, const float *values, int rows, int columns);
 

@@ -22,3 +22,15 @@ kernel void add(global float *y, global const float *a, global const float *b, f
     store_some((a ? load_some(a + at, width - i) : 0) + weight * load_some(b + at, width - i),
                y + at, width - i);
 }
+
+kernel void where_positive(global float *dx, global const float *y, global const float *dy,
+                           int width) {
+  for (size_t at = get_global_id(0) * width, i = 0; i < width; i += 16, at += 16)
+    store_some(load_some(y + at, width - i) > 0 ? load_some(dy + at, width - i) : 0, dx + at,
+               width - i);
+}
+
+kernel void clear(global float *y, int width) {
+  for (int i = 0; i < width; i += 16)
+    store_some(0, y + get_global_id(0) * width + i, width - i);
+}

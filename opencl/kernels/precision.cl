@@ -72,14 +72,18 @@ INLINE sums dot_add(sums total, words x, words w) {
 }
 #endif
 
+INLINE uint16 round_to_bf16(float16 values) {
+  uint16 bits = as_uint16(values);
+  return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
 /* Stores chunk `at` of a narrowed row of `width` values. Int8 takes values * scale + offset. */
 INLINE void store_chunk(global uint *row, int at, int width, float16 values, float scale,
                         float offset) {
 #if PER_WORD == 1
   store_some(values, (global float *)row + at * CHUNK, width - at * CHUNK);
 #elif PER_WORD == 2
-  uint16 bits = as_uint16(values);
-  STORE(ushort, 16, convert_ushort16((bits + 0x7fff + (bits >> 16 & 1)) >> 16), at, row);
+  STORE(ushort, 16, convert_ushort16(round_to_bf16(values)), at, row);
 #else
   STORE(uchar, 16, convert_uchar16(as_uint16(values * scale + (ROUNDER + offset))), at, row);
 #endif

@@ -110,3 +110,18 @@ INLINE void store_some(float16 values, global float *to, int count) {
 INLINE float16 keep_some(float16 values, int count) {
   return (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) < count ? values : 0;
 }
+
+/* Transposes an array of `n` vectors, each of `n` floats and of this `type`. */
+#define TRANSPOSE(type, n, square)                                                 \
+  UNROLL                                                                           \
+  for (int stage = 1; stage < n; stage *= 2) {                                     \
+    type next[n];                                                                  \
+    UNROLL                                                                         \
+    for (int pair = 0; pair < n / 2; pair++) {                                     \
+      next[pair] = (type)(square[2 * pair].even, square[2 * pair + 1].even);       \
+      next[pair + n / 2] = (type)(square[2 * pair].odd, square[2 * pair + 1].odd); \
+    }                                                                              \
+    UNROLL                                                                         \
+    for (int each = 0; each < n; each++)                                           \
+      square[each] = next[each];                                                   \
+  }

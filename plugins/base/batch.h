@@ -8,6 +8,15 @@
  *   model      PtModel
  *   tokens     PtTokens
  *   states     PtTensor [tokens, width]
+ *   targets    the same for the complete view; NULL unless pythiaencode was asked for them
+ *   queries    PtQueries
+ *   prediction PtTensor [queries, width]: n
+ *   context    PtContext
+ *   correction PtCorrection
+ *   world      PtTensor [queries, width]: w
+ *   scaled     PtTensor: the head's output
+ *   loss       PtTensor [1, 1]
+ *   terms      GHashTable: name -> PtTensor [1, 1], the parts of the loss
  *   forecasts  GPtrArray of PtForecast */
 #pragma once
 

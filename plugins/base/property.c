@@ -1,6 +1,5 @@
 #include "plugins/base/property.h"
 
-#define FLAGS (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | GST_PARAM_MUTABLE_READY)
 #define FIELD(type) G_STRUCT_MEMBER(type, object, property->offset)
 
 static GType choice_type(const PtProperty *property, GType owner) {
@@ -14,27 +13,29 @@ static GType choice_type(const PtProperty *property, GType owner) {
   return g_enum_register_static(name, values);
 }
 
-static GParamSpec *choice_spec(const PtProperty *property, GType owner) {
+static GParamSpec *choice_spec(const PtProperty *property, GType owner, GParamFlags flags) {
   GType type = choice_type(property, owner);
   g_autoptr(GEnumClass) choices = g_type_class_ref(type);
   int initial = property->initial ? g_enum_get_value_by_nick(choices, property->initial)->value : 0;
-  return g_param_spec_enum(property->name, NULL, property->blurb, type, initial, FLAGS);
+  return g_param_spec_enum(property->name, NULL, property->blurb, type, initial, flags);
 }
 
-GParamSpec *pt_property_spec(const PtProperty *property, GType owner) {
+GParamSpec *pt_property_spec(const PtProperty *property, GType owner, gboolean construct) {
+  GParamFlags flags =
+      G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY | (construct ? G_PARAM_CONSTRUCT : 0);
   const char *name = property->name, *blurb = property->blurb, *initial = property->initial;
   double number = initial ? g_ascii_strtod(initial, NULL) : 0;
   switch (property->type) {
   case PT_STRING:
-    return g_param_spec_string(name, NULL, blurb, initial, FLAGS);
+    return g_param_spec_string(name, NULL, blurb, initial, flags);
   case PT_BOOLEAN:
-    return g_param_spec_boolean(name, NULL, blurb, g_strcmp0(initial, "true") == 0, FLAGS);
+    return g_param_spec_boolean(name, NULL, blurb, g_strcmp0(initial, "true") == 0, flags);
   case PT_INTEGER:
-    return g_param_spec_int(name, NULL, blurb, G_MININT, G_MAXINT, (int)number, FLAGS);
+    return g_param_spec_int(name, NULL, blurb, G_MININT, G_MAXINT, (int)number, flags);
   case PT_REAL:
-    return g_param_spec_double(name, NULL, blurb, -G_MAXDOUBLE, G_MAXDOUBLE, number, FLAGS);
+    return g_param_spec_double(name, NULL, blurb, -G_MAXDOUBLE, G_MAXDOUBLE, number, flags);
   default:
-    return choice_spec(property, owner);
+    return choice_spec(property, owner, flags);
   }
 }
 

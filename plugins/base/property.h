@@ -13,9 +13,13 @@ typedef struct {
   const char *blurb;
   double least, most;  /* of a number; checked when the element starts, so that it fails loudly */
   const char *choices; /* "a,b,c", stored as 0, 1, 2 */
+  /* A recorded property is saved with a trained model, and taken from it: as a default that the
+   * user may override, or always, because the weights' shapes depend on it. */
+  enum { PT_RECORD_NOT, PT_RECORD_DEFAULT, PT_RECORD_SHAPE } record;
 } PtProperty;
 
-GParamSpec *pt_property_spec(const PtProperty *property, GType owner);
+/* With `construct`, an object starts by setting the property to its initial value. */
+GParamSpec *pt_property_spec(const PtProperty *property, GType owner, gboolean construct);
 void pt_property_set(const PtProperty *property, gpointer object, const GValue *value);
 void pt_property_get(const PtProperty *property, gpointer object, GValue *value);
 gboolean pt_property_check(const PtProperty *property, gpointer object, GError **error);

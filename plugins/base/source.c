@@ -1,5 +1,7 @@
 #include "plugins/base/source.h"
 
+#include "core/train/trainer.h"
+
 typedef struct {
   int seed, first, steps, accumulate, validate_every, validation_batches;
 } Schedule;

@@ -38,10 +38,5 @@ typedef struct {
  * made already and in all), "accumulate", "validate-every" and "validation-batches". */
 #define PT_SCHEDULE_QUESTION "pythia-schedule"
 
-/* Whether a validation comes once `step` updates are made. */
-static inline gboolean pt_validates_at(int step, int steps, int every) {
-  return step % every == 0 || step == steps;
-}
-
 /* Pushes every batch of the run. For stage.c. */
 gboolean pt_source_run(PtSource *self, GError **error);

@@ -1,3 +1,4 @@
+#include "plugins/base/record.h"
 #include "plugins/base/source.h"
 
 GST_DEBUG_CATEGORY_STATIC(stage_debug);
@@ -6,15 +7,17 @@ GST_DEBUG_CATEGORY_STATIC(stage_debug);
 /* A field of the EOS event that follows an error. */
 #define FAILED "pythia-failed"
 
-#define REMINDER_MILLISECONDS 500
+#define REMINDER_MILLISECONDS 200
 
 typedef struct {
   GstPad *sink, *source;
   gboolean opened, changed;
+  guint64 given; /* a bit for each property that the user set */
   /* The stream lock guards these. */
   gboolean started; /* caps and a segment have gone downstream */
   gboolean failed;
   GstFlowReturn flow;
+  PtModel *model; /* the last that it took properties from */
 } PtStagePrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(PtStage, pt_stage, GST_TYPE_ELEMENT)
@@ -30,6 +33,15 @@ static PtStagePrivate *private_of(gpointer self) {
 static const char *factory_name(gpointer element) {
   GstElementFactory *factory = gst_element_get_factory(element);
   return factory ? GST_OBJECT_NAME(factory) : G_OBJECT_TYPE_NAME(element);
+}
+
+gboolean pt_stage_use_model(gpointer self, gpointer model, GError **error) {
+  PtStagePrivate *stage = private_of(self);
+  if (!model || model == stage->model)
+    return TRUE;
+  pt_model_unref(stage->model);
+  stage->model = pt_model_ref(model);
+  return pt_stage_bind(self, factory_name(self), stage->given, model, error);
 }
 
 gboolean pt_stage_push(gpointer self, GstBuffer *buffer) {
@@ -56,31 +68,24 @@ static void end_stream(PtStage *self, GstEvent *eos) {
   gst_event_unref(eos);
 }
 
-typedef struct {
-  PtStage *stage;
-  GError *error;
-} Reminder;
-
-static void remind(gpointer data) {
-  Reminder *reminder = data;
-  pt_post_error(reminder->stage, reminder->error);
+static void remind(gpointer self) {
+  GstObject *top = self;
+  while (GST_OBJECT_PARENT(top))
+    top = GST_OBJECT_PARENT(top);
+  gst_bus_post(GST_ELEMENT_BUS(top), gst_message_new_eos(top));
 }
 
 /* gst-launch-1.0 answers an error by quitting its main loop. If the loop had not yet started, it
- * starts afterwards and would run for ever, so it is told again from inside. */
-static void remind_launcher(PtStage *self, const GError *error) {
-  static Reminder reminder;
-  if (g_strcmp0(g_get_prgname(), "gst-launch-1.0") == 0 &&
-      g_atomic_pointer_compare_and_exchange(&reminder.stage, NULL, self)) {
-    reminder.error = g_error_copy(error);
-    g_timeout_add_once(REMINDER_MILLISECONDS, remind, &reminder);
-  }
+ * starts afterwards and would run for ever, so it is told from inside that the stream has ended. */
+static void remind_launcher(PtStage *self) {
+  if (g_strcmp0(g_get_prgname(), "gst-launch-1.0") == 0)
+    g_timeout_add_once(REMINDER_MILLISECONDS, remind, self);
 }
 
 /* The stream is ended here, since GST_FLOW_ERROR would make the source add an error of its own. */
 static GstFlowReturn fail(PtStage *self, const GError *error) {
   private_of(self)->failed = TRUE;
-  remind_launcher(self, error);
+  remind_launcher(self);
   pt_post_error(self, error);
   GstEvent *eos = gst_event_new_eos();
   gst_structure_set(gst_event_writable_structure(eos), FAILED, G_TYPE_BOOLEAN, TRUE, NULL);
@@ -155,6 +160,8 @@ static gboolean process(PtStage *self, GstBuffer **buffer, GError **error) {
   for (const PtNeed *need = info->reads; need->name; need++)
     if (!pt_batch_get(*buffer, need->name))
       return fail_to_find(self, need, error);
+  if (!pt_stage_use_model(self, pt_batch_get(*buffer, "model"), error))
+    return FALSE;
   if (info->flow != PT_FLOW_FILTER)
     return info->process(self, *buffer, error);
   *buffer = gst_buffer_make_writable(*buffer);
@@ -248,7 +255,7 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *taken) {
 
 static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query) {
   const PtStageInfo *info = info_of(parent);
-  if (GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM && info->answer && private_of(parent)->opened &&
+  if (GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM && info->answer &&
       info->answer(parent, gst_query_writable_structure(query)))
     return TRUE;
   return gst_pad_query_default(pad, parent, query);
@@ -258,6 +265,7 @@ static void close_stage(PtStage *self) {
   if (info_of(self)->close)
     info_of(self)->close(self);
   private_of(self)->opened = FALSE;
+  g_clear_pointer(&private_of(self)->model, pt_model_unref);
 }
 
 static gboolean open_stage(PtStage *self) {
@@ -300,6 +308,7 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
   if (idle) {
     pt_property_set(info_of(object)->properties + id - 1, object, value);
     private_of(object)->changed = TRUE;
+    private_of(object)->given |= id <= 64 ? (guint64)1 << (id - 1) : 0;
   }
   GST_OBJECT_UNLOCK(object);
   if (!idle)
@@ -324,6 +333,7 @@ static GstPad *add_pad(GObject *object, const char *name) {
 static void constructed(GObject *object) {
   PtStagePrivate *stage = private_of(object);
   G_OBJECT_CLASS(pt_stage_parent_class)->constructed(object);
+  stage->given = 0;
   stage->sink = add_pad(object, "sink");
   stage->source = add_pad(object, "src");
   if (!stage->sink) {
@@ -380,7 +390,7 @@ static void subclass_init(gpointer class, gpointer data) {
   G_OBJECT_CLASS(class)->get_property = get_property;
   for (guint i = 0; info->properties && info->properties[i].name; i++)
     g_object_class_install_property(
-        class, i + 1, pt_property_spec(info->properties + i, G_TYPE_FROM_CLASS(class)));
+        class, i + 1, pt_property_spec(info->properties + i, G_TYPE_FROM_CLASS(class), TRUE));
   g_autofree char *description = describe(info);
   gst_element_class_set_metadata(class, info->title, kinds[info->flow], description,
                                  "The gst-pythia authors");

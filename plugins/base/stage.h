@@ -33,7 +33,8 @@ typedef struct {
   const char *title, *description;
   PtFlow flow;
   PtNeed reads[PT_MAX_NEEDS];
-  const char *writes;           /* "a,b" */
+  const char *writes; /* "a,b" */
+  gboolean in_chain;  /* a model trained with it names it, between the encoder and the decoder */
   const PtProperty *properties; /* ends with one that has no name */
 
   /* Slow set-up, on the way to READY and again if a property has changed since. */
@@ -47,7 +48,7 @@ typedef struct {
   GPtrArray *(*create)(gpointer self, const PtTicket *ticket, GError **error);
   /* At the end of the stream. */
   gboolean (*finish)(gpointer self, GError **error);
-  /* Fills in a question from upstream; FALSE passes it on. */
+  /* Fills in a question from upstream; FALSE passes it on. The stage may not be open yet. */
   gboolean (*answer)(gpointer self, GstStructure *question);
   /* The media type of a PT_FLOW_FORMAT stage's bytes. */
   const char *(*media_type)(gpointer self);
@@ -69,6 +70,9 @@ struct _PtStageClass {
 
 GType pt_stage_register(const char *name, gsize size, const PtStageInfo *info);
 
+/* Takes recorded properties from `model`, a PtModel. The base class does this for a batch's. */
+gboolean pt_stage_use_model(gpointer self, gpointer model, GError **error);
+
 /* Takes `buffer`. FALSE if downstream wants no more. */
 gboolean pt_stage_push(gpointer self, GstBuffer *buffer);
 
@@ -82,3 +86,9 @@ gboolean pt_stage_ask(gpointer self, GstStructure **question);
 
 /* A question that is answered, with nothing, by a stage that lets events change forecasts. */
 #define PT_EVENTS_QUESTION "pythia-reads-events"
+
+/* A question that a trainer answers with the fields of a PtTraining. No answer means inference. */
+#define PT_TRAINING_QUESTION "pythia-training"
+
+/* A question that a model answers with the string field "chain", as in pt_manifest_chain(). */
+#define PT_CHAIN_QUESTION "pythia-chain"

@@ -1,8 +1,8 @@
 /* pythiadecode: the backbone's last blocks and its head, then quantiles in the series' own units.
  *
  *   ... ! pythiaencode ! pythiadecode quantiles=0.05,0.5,0.95,mean ! forecastformat ! fdsink */
-#include "core/model/model.h"
 #include "core/model/readout.h"
+#include "core/pythia/decoder.h"
 #include "plugins/base/stage.h"
 
 #include <math.h>
@@ -11,11 +11,15 @@ typedef struct {
   PtStage parent;
   char *quantiles, *floor;
   gboolean raw;
+  PtDecoding decoding;
+  int latent;
 
   GArray *levels;
   PtFinish finish;
   gboolean checked_levels;
 } PtDecode;
+
+enum { WORLD, NUMERICAL, NO_LATENT };
 
 static const PtProperty properties[] = {
     {"quantiles", PT_STRING, offsetof(PtDecode, quantiles), "0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9",
@@ -24,6 +28,17 @@ static const PtProperty properties[] = {
      .blurb = "The least value to forecast: a number, none, or auto for 0 if never negative"},
     {"raw", PT_BOOLEAN, offsetof(PtDecode, raw),
      .blurb = "Give the model's plain output: unsorted, and with no automatic floor"},
+    {"readout", PT_CHOICE, offsetof(PtDecode, decoding.readout),
+     .blurb = "Add a map of the latent states to the backbone's own, replace those, or read them "
+              "with a new decoder",
+     .choices = "residual,replace,query", .record = PT_RECORD_DEFAULT},
+    {"latent", PT_CHOICE, offsetof(PtDecode, latent),
+     .blurb = "The latent states to read: corrected, uncorrected or none",
+     .choices = "world,numerical,none", .record = PT_RECORD_DEFAULT},
+    {"history", PT_BOOLEAN, offsetof(PtDecode, decoding.history), "true",
+     "Let the decoder see the history's tokens", .record = PT_RECORD_DEFAULT},
+    {"reg", PT_BOOLEAN, offsetof(PtDecode, decoding.reg), "true",
+     "Let the decoder see the REG token", .record = PT_RECORD_DEFAULT},
     {0},
 };
 
@@ -57,14 +72,31 @@ static void check_levels(PtDecode *self, const PtBackbone *backbone) {
   self->checked_levels = TRUE;
 }
 
+static void pin_known_levels(PtForecast *forecast) {
+  const PtWindow *window = forecast->window;
+  for (guint e = 0; e < window->events->len; e++) {
+    const PtEvent *event = &g_array_index(window->events, PtEvent, e);
+    for (int step = 0; !isnan(event->value) && step < window->horizon; step++)
+      for (int i = 0; pt_event_covers(event, step + 1) && i < forecast->n_rows * forecast->n_levels;
+           i++)
+        pt_forecast_at(forecast, i / forecast->n_levels, step)[i % forecast->n_levels] =
+            event->value;
+  }
+}
+
 static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   PtDecode *self = stage;
   const PtModel *model = pt_batch_get(batch, "model");
   const PtTokens *tokens = pt_batch_get(batch, "tokens");
   const PtBackbone *backbone = model->backbone;
   check_levels(self, backbone);
-  g_autoptr(PtTensor) scaled = backbone->class->read_out(backbone, pt_batch_get(batch, "states"),
-                                                         tokens, pt_backbone_split(backbone));
+  const PtTensor *latent = pt_batch_get(
+      batch, self->latent == WORLD && pt_batch_get(batch, "world") ? "world" : "prediction");
+  g_autoptr(PtTensor) scaled =
+      pt_decode(model, tokens, pt_batch_get(batch, "states"), pt_batch_get(batch, "queries"),
+                self->latent == NO_LATENT ? NULL : latent, self->decoding);
+  pt_batch_set(batch, "scaled", pt_tensor_get_type(), scaled);
+
   g_autoptr(GPtrArray) forecasts =
       pt_read_forecasts(backbone, pt_batch_get(batch, "windows"), tokens, scaled, error);
   if (!forecasts)
@@ -72,6 +104,7 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   for (guint i = 0; i < forecasts->len; i++) {
     g_autoptr(PtForecast) native = forecasts->pdata[i];
     forecasts->pdata[i] = pt_forecast_finish(native, &self->finish);
+    pin_known_levels(forecasts->pdata[i]);
   }
   pt_batch_set(batch, "forecasts", G_TYPE_PTR_ARRAY, forecasts);
   return TRUE;
@@ -85,7 +118,7 @@ static const PtStageInfo info = {
               {"tokens", "pythiapatch"},
               {"model", "pythiapatch"},
               {"windows", "serieswindow"}},
-    .writes = "forecasts",
+    .writes = "scaled,forecasts",
     .properties = properties,
     .open = open_decode,
     .close = close_decode,

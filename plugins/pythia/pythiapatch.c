@@ -1,7 +1,9 @@
 /* pythiapatch: names the model for the stages after it, and cuts windows into its tokens.
  *
  *   ... ! serieswindow ! pythiapatch model=amazon/chronos-2 ! pythiaencode ! pythiadecode ! ... */
+#include "core/model/manifest.h"
 #include "core/model/model.h"
+#include "core/pythia/views.h"
 #include "plugins/base/stage.h"
 
 /* Enough tokens to run products near their peak; on a CPU, few enough to stay in its caches. */
@@ -15,9 +17,15 @@ typedef struct {
   PtStage parent;
   char *model_name, *device;
   int precision;
-  gboolean cross_learning;
+  gboolean cross_learning, group_covariates;
+  int tasks, mask_patches, suffix_patches;
+
   PtModel *model;
+  char *chain;
+  guint64 batches;
 } PtPatch;
+
+enum { FORECAST, MASKED, BOTH };
 
 static const PtProperty properties[] = {
     {"model", PT_STRING, offsetof(PtPatch, model_name), PT_DEFAULT_MODEL,
@@ -29,29 +37,56 @@ static const PtProperty properties[] = {
      .blurb = "The precision of the blocks' matrix products", .choices = "f32,bf16,int8"},
     {"cross-learning", PT_BOOLEAN, offsetof(PtPatch, cross_learning),
      .blurb = "Let the series of a batch inform each other's forecasts"},
+    {"group-covariates", PT_BOOLEAN, offsetof(PtPatch, group_covariates), "true",
+     "Let the backbone's group attention see covariates; otherwise only context modules do",
+     .record = PT_RECORD_DEFAULT},
+    {"tasks", PT_CHOICE, offsetof(PtPatch, tasks),
+     .blurb =
+         "Forecast each window, reconstruct a masked block of its history, or either at random",
+     .choices = "forecast,masked,both"},
+    {"mask-patches", PT_INTEGER, offsetof(PtPatch, mask_patches), "6",
+     "The longest masked block, in patches", 1, 1024},
+    {"suffix-patches", PT_INTEGER, offsetof(PtPatch, suffix_patches), "8",
+     "The most patches that stay visible after the block", 1, 1024},
     {0},
 };
 
 static gboolean open_patch(gpointer stage, GError **error) {
   PtPatch *self = stage;
   PtDevice *device = pt_device_open(self->device, NULL, error);
+  g_autoptr(GstStructure) question = gst_structure_new_empty(PT_TRAINING_QUESTION);
+  gboolean trained = pt_stage_ask(self, &question);
+  PtTraining training = {gst_structure_get_string(question, "learn"), 0,
+                         gst_structure_get_string(question, "resume"),
+                         gst_structure_has_field(question, "averaging")};
+  gst_structure_get_int(question, "seed", &training.seed);
   if (device)
-    self->model = pt_model_load(self->model_name ? self->model_name : PT_DEFAULT_MODEL, device,
-                                self->precision, pt_bus_progress(self), error);
-  return self->model != NULL;
+    self->model = pt_model_load_to_train(self->model_name ? self->model_name : PT_DEFAULT_MODEL,
+                                         device, self->precision, trained ? &training : NULL,
+                                         pt_bus_progress(self), error);
+  if (!self->model)
+    return FALSE;
+  self->chain = pt_manifest_chain(self->model->manifest);
+  self->batches = 0;
+  if (trained)
+    pt_manifest_clear_chain(self->model->manifest);
+  return pt_stage_use_model(self, self->model, error);
 }
 
 static void close_patch(gpointer stage) {
   PtPatch *self = stage;
   g_clear_pointer(&self->model, pt_model_unref);
+  g_clear_pointer(&self->chain, g_free);
 }
 
 static gboolean answer(gpointer stage, GstStructure *question) {
   const PtPatch *self = stage;
+  if (self->model && gst_structure_has_name(question, PT_CHAIN_QUESTION))
+    gst_structure_set(question, "chain", G_TYPE_STRING, self->chain, NULL);
+  if (!self->model || !gst_structure_has_name(question, PT_LIMITS_QUESTION))
+    return gst_structure_has_field(question, "chain");
   const PtBackbone *backbone = self->model->backbone;
   const PtDeviceInfo *device = backbone->device->info;
-  if (!gst_structure_has_name(question, PT_LIMITS_QUESTION))
-    return FALSE;
   gst_structure_set(question, "context", G_TYPE_INT, backbone->patching.max_context, "reach",
                     G_TYPE_INT, pt_backbone_reach(backbone), "patch", G_TYPE_INT,
                     backbone->patching.size, "rows", G_TYPE_INT, CROSS_LEARNING_ROWS, NULL);
@@ -61,11 +96,41 @@ static gboolean answer(gpointer stage, GstStructure *question) {
   return TRUE;
 }
 
+/* A history too short or too empty to mask is forecast instead. */
+static PtWindow *pose_task(const PtPatch *self, const PtWindow *window, GRand *random) {
+  const PtPatching *patching = &self->model->backbone->patching;
+  int room = MIN(window->length / patching->size / 2, patching->max_future);
+  if (self->tasks == FORECAST || (self->tasks == BOTH && g_rand_boolean(random)) || room < 2)
+    return pt_window_ref(window);
+  int block = g_rand_int_range(random, 0, MIN(self->mask_patches, room - 1)) + 1;
+  int suffix = g_rand_int_range(random, 0, MIN(self->suffix_patches, room - block)) + 1;
+  PtWindow *masked = pt_window_mask(window, block * patching->size, suffix * patching->size);
+  return masked ? masked : pt_window_ref(window);
+}
+
+static GPtrArray *choose_views(PtPatch *self, GstBuffer *batch) {
+  const GPtrArray *windows = pt_batch_get(batch, "windows");
+  const PtTicket *ticket = pt_batch_get(batch, "ticket");
+  g_autoptr(GRand) random = self->tasks == FORECAST
+                                ? NULL
+                                : pt_random_new(ticket ? ticket->seed : self->batches++, "tasks");
+  GPtrArray *views = pt_windows_new();
+  for (guint i = 0; i < windows->len; i++) {
+    g_autoptr(PtWindow) posed = pose_task(self, windows->pdata[i], random);
+    g_ptr_array_add(views,
+                    self->group_covariates ? pt_window_ref(posed) : pt_window_targets_only(posed));
+  }
+  return views;
+}
+
 static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
-  const PtPatch *self = stage;
+  PtPatch *self = stage;
   const PtBackbone *backbone = self->model->backbone;
-  g_autoptr(PtTokens) tokens = pt_tokens_new(backbone->device, &backbone->patching,
-                                             pt_batch_get(batch, "windows"), self->cross_learning);
+  g_autoptr(GPtrArray) windows = choose_views(self, batch);
+  g_autoptr(PtTokens) tokens =
+      pt_tokens_new(backbone->device, &backbone->patching, windows,
+                    (PtTokenOptions){.cross_learning = self->cross_learning});
+  pt_batch_set(batch, "windows", G_TYPE_PTR_ARRAY, windows);
   pt_batch_set(batch, "model", pt_model_get_type(), self->model);
   pt_batch_set(batch, "tokens", pt_tokens_get_type(), tokens);
   return pt_buffer_check(tokens->patches->buffer, error);

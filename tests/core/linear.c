@@ -1,5 +1,6 @@
 /* Every target's products, at every precision and at ragged sizes, against plain loops. */
 #include "core/tensor/linear.h"
+#include "core/tensor/norm.h"
 #include "tests/support/support.h"
 
 #include <math.h>

@@ -46,11 +46,11 @@ void pt_console_say(const char *format, ...) {
   g_mutex_unlock(&console.lock);
 }
 
-static void show(double share, int seconds_left, gboolean terminal) {
+static void show(const char *task, double share, int seconds_left, gboolean terminal) {
   clear_line();
-  g_printerr("%s [%-*.*s] %3d%%, ETA %d:%02d:%02d%s", console.task, BAR_WIDTH,
-             (int)(share * BAR_WIDTH), BAR, (int)(100 * share), seconds_left / 3600,
-             seconds_left / 60 % 60, seconds_left % 60, terminal ? "" : "\n");
+  g_printerr("%s [%-*.*s] %3d%%, ETA %d:%02d:%02d%s", task, BAR_WIDTH, (int)(share * BAR_WIDTH),
+             BAR, (int)(100 * share), seconds_left / 3600, seconds_left / 60 % 60,
+             seconds_left % 60, terminal ? "" : "\n");
   console.line_shown = terminal;
 }
 
@@ -61,7 +61,8 @@ static void report(G_GNUC_UNUSED gpointer unused, const char *task, double done,
   if (done >= total) {
     clear_line();
     console.task[0] = '\0';
-  } else if (strncmp(task, console.task, sizeof console.task - 1) != 0 ||
+  } else if (strncmp(task, console.task, MIN(strcspn(task, ":") + 1, sizeof console.task - 1)) !=
+                 0 ||
              done <= console.done_at_start) {
     g_strlcpy(console.task, task, sizeof console.task);
     console.started = now;
@@ -69,7 +70,7 @@ static void report(G_GNUC_UNUSED gpointer unused, const char *task, double done,
     console.next_showing = now + (terminal ? TERMINAL_DELAY : LOG_DELAY);
   } else if (now >= console.next_showing && !console.quiet) {
     double left = (now - console.started) * (total - done) / (done - console.done_at_start);
-    show(done / total, (int)MIN(left + 1, 1e8), terminal);
+    show(task, done / total, (int)MIN(left + 1, 1e8), terminal);
     console.next_showing = now + (terminal ? TERMINAL_INTERVAL : LOG_INTERVAL);
   }
 }

@@ -7,7 +7,7 @@
 void pt_console_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Shows nothing for a task that ends within a second or so. On a terminal it redraws one line, and
- * elsewhere prints a line now and then. */
+ * elsewhere prints a line now and then. What follows a colon in a task may change. */
 PtProgress pt_console_progress(void);
 
 /* Removes the progress line, if there is one. */

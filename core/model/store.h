@@ -1,0 +1,79 @@
+/* A model's named parameters: those that it was trained with, and those that are learning now. */
+#pragma once
+
+#include "core/model/safetensors.h"
+#include "core/tensor/linear.h"
+
+typedef struct {
+  char *name;
+  int rank;
+  PtTensor *tensor;   /* the optimiser changes it in place, and raises its version */
+  double rate;        /* relative; 0 for one that does not learn */
+  gboolean inherited; /* it belongs to the backbone */
+  PtTensor *anchor;   /* where an inherited one that learns began */
+  PtTensor *average;  /* its moving average, if something reads that */
+} PtParameter;
+
+typedef struct {
+  const char *learn; /* "predictor,decoder.*=0.1": the groups that learn, with relative rates */
+  int seed;
+  const char *resume; /* the file of a run to continue, or NULL */
+  gboolean averaging; /* a target encoder follows the one that learns */
+} PtTraining;
+
+typedef struct {
+  PtDevice *device;
+  PtPrecision precision;
+  char *model_name;
+  PtSafetensors *trained; /* from the model's folder, or empty */
+  GStrv rules;            /* NULL outside training */
+  int seed;
+  gboolean averaging;
+  PtSafetensors *resumed; /* or empty */
+
+  GRecMutex lock;
+  GHashTable *parameters; /* name -> PtParameter; lock */
+  GHashTable *weights;    /* name -> PtWeight; lock */
+} PtStore;
+
+/* `trained` and `training` may be NULL. */
+PtStore *pt_store_new(PtDevice *device, PtPrecision precision, const char *model_name,
+                      const PtSafetensors *trained, const PtTraining *training, GError **error);
+void pt_store_free(PtStore *store);
+
+/* Checks the syntax of PtTraining.learn. */
+gboolean pt_check_rules(const char *learn, GError **error);
+
+/* The relative rate of a group: that of the first rule that matches it, or 0. */
+double pt_store_rate(const PtStore *store, const char *group);
+
+/* Whether the model's folder has parameters whose names start with `prefix`. */
+gboolean pt_store_has(const PtStore *store, const char *prefix);
+
+typedef enum { PT_START_RANDOM, PT_START_ZERO, PT_START_ONE } PtStart;
+
+typedef struct {
+  const char *name, *group;
+  int rows, columns; /* 0 rows make a vector */
+  PtStart start;
+  const PtSafetensors *backbone; /* the checkpoint that it is inherited from, or NULL */
+  gboolean averaged;             /* claim its moving average instead, if it learns */
+} PtClaim;
+
+/* The parameter, borrowed from the store. If it is new it must be learning, and starts from values
+ * that depend only on its name and the seed. Otherwise the tensor carries an error. */
+PtTensor *pt_store_claim(PtStore *store, const PtClaim *claim);
+
+/* Every PtParameter claimed so far, by name. */
+GPtrArray *pt_store_list(PtStore *store);
+
+gsize pt_store_count_learning(PtStore *store);
+
+/* Reads `tensor` into `file`. */
+gboolean pt_store_export(PtSafetensors *file, const char *name, int rank, const PtTensor *tensor,
+                         GError **error);
+
+/* The array `name` of `file` as a tensor of its own, or NULL; of the wrong shape, it carries an
+ * error. */
+PtTensor *pt_store_import(PtDevice *device, const PtSafetensors *file, const char *name, int rows,
+                          int columns);

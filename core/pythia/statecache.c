@@ -1,0 +1,147 @@
+#include "core/pythia/statecache.h"
+
+#include <glib/gstdio.h>
+
+struct PtStateCache {
+  char *folder;
+  guint64 size, limit;
+};
+
+typedef struct {
+  char *path;
+  gint64 used;
+  gsize size;
+} Entry;
+
+static int newest_first(gconstpointer a, gconstpointer b) {
+  gint64 left = ((const Entry *)a)->used, right = ((const Entry *)b)->used;
+  return (left < right) - (left > right);
+}
+
+PtStateCache *pt_state_cache_open(guint64 limit) {
+  PtStateCache *cache = g_new(PtStateCache, 1);
+  *cache = (PtStateCache){pt_cache_folder("states"), 0, limit};
+  g_autoptr(GDir) listing = g_dir_open(cache->folder, 0, NULL);
+  g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+  for (const char *name; listing && (name = g_dir_read_name(listing));) {
+    Entry entry = {g_build_filename(cache->folder, name, NULL), 0, 0};
+    GStatBuf status = {0};
+    g_stat(entry.path, &status);
+    entry.used = status.st_mtime;
+    entry.size = status.st_size;
+    g_array_append_val(entries, entry);
+  }
+  g_array_sort(entries, newest_first);
+  for (guint i = 0; i < entries->len; i++) {
+    const Entry *entry = &g_array_index(entries, Entry, i);
+    if (cache->size + entry->size <= limit / 2)
+      cache->size += entry->size;
+    else
+      g_unlink(entry->path);
+    g_free(entry->path);
+  }
+  return cache;
+}
+
+void pt_state_cache_free(PtStateCache *cache) {
+  g_free(cache->folder);
+  g_free(cache);
+}
+
+PtTensor *pt_encode(const PtBackbone *backbone, const PtTokens *tokens) {
+  g_autoptr(PtTensor) embedded = backbone->class->embed(backbone, tokens);
+  return backbone->class->run(backbone, embedded, tokens, 0, pt_backbone_split(backbone));
+}
+
+/* One window's tokens, and its file. */
+typedef struct {
+  int first, count;
+  char *path;
+} Span;
+
+static Span find_span(const PtStateCache *cache, const PtModel *model, const PtTokens *tokens,
+                      guint row, int n_rows) {
+  const PtTokenRow *last = pt_tokens_row(tokens, row + n_rows - 1);
+  int first = pt_tokens_row(tokens, row)->first,
+      end = last->first + last->n_context + 1 + last->n_future;
+  gsize width = tokens->patches->columns;
+  g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+  g_checksum_update(sum, (const guchar *)model->encoder_id, -1);
+  g_checksum_update(sum, (const guchar *)(tokens->all.group ? "grouped" : "alone"), -1);
+  g_checksum_update(sum, (const guchar *)&g_array_index(tokens->positions, int, first),
+                    (end - first) * (gssize)sizeof(int));
+  for (int token = first; token < end; token++) {
+    int source = g_array_index(tokens->sources, int, token);
+    if (source >= 0)
+      g_checksum_update(sum, (const guchar *)&g_array_index(tokens->features, float, source *width),
+                        (gssize)(width * sizeof(float)));
+    else
+      g_checksum_update(sum, (const guchar *)"REG", -1);
+  }
+  return (Span){first, end - first,
+                g_build_filename(cache->folder, g_checksum_get_string(sum), NULL)};
+}
+
+static gboolean read_span(const Span *span, char *states, gsize token_size) {
+  g_autoptr(GBytes) contents = pt_map_file(span->path, NULL);
+  if (!contents || g_bytes_get_size(contents) != span->count * token_size)
+    return FALSE;
+  memcpy(states + span->first * token_size, g_bytes_get_data(contents, NULL),
+         span->count * token_size);
+  g_utime(span->path, NULL);
+  return TRUE;
+}
+
+/* Encodes the windows that were not found, and copies their states into place and to disk. */
+static gboolean fill_in(PtStateCache *cache, const PtBackbone *backbone, const GPtrArray *missed,
+                        const GArray *spans, const PtTokens *all, char *states, GError **error) {
+  PtTokenOptions options = {.always_grouped = all->all.group != NULL,
+                            .complete = all->options.complete};
+  g_autoptr(PtTokens) tokens =
+      pt_tokens_new(backbone->device, &backbone->patching, missed, options);
+  g_autoptr(PtTensor) encoded = pt_encode(backbone, tokens);
+  g_autoptr(GBytes) bytes = pt_tensor_read(encoded, error);
+  const char *next = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+  for (guint i = 0; next && i < spans->len; i++) {
+    const Span *span = &g_array_index(spans, Span, i);
+    gsize token_size = backbone->width * sizeof(float), size = span->count * token_size;
+    memcpy(states + span->first * token_size, next, size);
+    if (cache->size + size <= cache->limit &&
+        g_file_set_contents(span->path, next, (gssize)size, NULL))
+      cache->size += size;
+    next += size;
+  }
+  return bytes != NULL;
+}
+
+static void span_clear(gpointer span) {
+  g_free(((Span *)span)->path);
+}
+
+PtTensor *pt_encode_cached(PtStateCache *cache, const PtModel *model, const GPtrArray *windows,
+                           const PtTokens *tokens) {
+  const PtBackbone *backbone = model->backbone;
+  if (!cache || !model->encoder_id || tokens->options.cross_learning)
+    return pt_encode(backbone, tokens);
+  int count = (int)tokens->sources->len;
+  gsize token_size = backbone->width * sizeof(float);
+  g_autofree char *states = g_malloc0_n(count, token_size);
+  g_autoptr(GPtrArray) missed = g_ptr_array_new();
+  g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(Span));
+  g_array_set_clear_func(spans, span_clear);
+  for (guint w = 0, row = 0; w < windows->len; w++) {
+    const PtWindow *window = windows->pdata[w];
+    Span span = find_span(cache, model, tokens, row, window->n_rows);
+    row += window->n_rows;
+    if (read_span(&span, states, token_size)) {
+      span_clear(&span);
+      continue;
+    }
+    g_ptr_array_add(missed, windows->pdata[w]);
+    g_array_append_val(spans, span);
+  }
+  GError *error = NULL;
+  if (missed->len > 0 && !fill_in(cache, backbone, missed, spans, tokens, states, &error))
+    return pt_tensor_failed(backbone->device, count, backbone->width, error);
+  return pt_tensor_upload(backbone->device, (const float *)states, count, backbone->width);
+}

@@ -1,0 +1,32 @@
+/* AdamW over a store, with clipping, a schedule, an anchor and moving averages. */
+#pragma once
+
+#include "core/model/store.h"
+
+typedef struct {
+  double rate, decay, beta1, beta2, clip;
+  int steps, warmup;
+  double anchor;           /* the weight of the penalty on leaving the backbone's weights */
+  double ema_from, ema_to; /* the averages' decay at the first and the last step */
+} PtOptimiserSettings;
+
+typedef struct PtOptimiser PtOptimiser;
+
+/* It continues from the store's resumed run, if there is one. */
+PtOptimiser *pt_optimiser_new(PtStore *store, const PtOptimiserSettings *settings);
+void pt_optimiser_free(PtOptimiser *optimiser);
+
+/* Adds the gradient of `weight` times `loss` to those of the next update. */
+void pt_optimiser_add(PtOptimiser *optimiser, const PtTensor *loss, float weight);
+
+typedef struct {
+  double rate, gradient_norm, anchor_loss;
+} PtUpdate;
+
+/* Makes update number `step`, from 0. If the gradient is not finite, it fails and changes nothing.
+ * A parameter of Pythia's own that got no gradient is left out, as in PyTorch. */
+gboolean pt_optimiser_update(PtOptimiser *optimiser, int step, PtUpdate *update, GError **error);
+
+/* All that the store and the optimiser need to continue: for each parameter NAME, the arrays NAME,
+ * moments:NAME and average:NAME, and the metadata updates:NAME. */
+PtSafetensors *pt_optimiser_export(PtOptimiser *optimiser, GError **error);

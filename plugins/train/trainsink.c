@@ -1,0 +1,213 @@
+/* trainsink: walks back from each batch's `loss`, updates the model, validates and checkpoints.
+ *
+ *   corpussrc location=data ! pythiaforecast ! pythialoss
+ *     ! trainsink location=run learn=decoder.* steps=500
+ *
+ * Upstream it tells pythiapatch which parameters learn, and a source which batches to make. */
+#include "core/model/manifest.h"
+#include "core/tensor/gradient.h"
+#include "core/train/trainer.h"
+#include "plugins/base/source.h"
+#include "plugins/train/lossplot.h"
+
+#include <math.h>
+
+typedef struct {
+  PtStage parent;
+  char *location, *learn;
+  int seed;
+  PtTrainerSettings settings;
+
+  PtRun *run;
+  gboolean asked; /* by a model, how it is to be trained */
+  PtTrainer *trainer;
+  gboolean failed;
+} PtTrainSink;
+
+#define FIELD(name) offsetof(PtTrainSink, name)
+#define TRAINER(name) FIELD(settings.name)
+#define OPTIMISER(name) FIELD(settings.optimiser.name)
+
+static const PtProperty properties[] = {
+    {"location", PT_STRING, FIELD(location),
+     .blurb = "The run's folder; a run already there is continued"},
+    {"learn", PT_STRING, FIELD(learn), "*",
+     .blurb =
+         "The groups of parameters that learn, with relative rates, as in predictor,decoder.*=0.1"},
+    {"seed", PT_INTEGER, FIELD(seed), "42", "Decides the first weights and every batch", 0,
+     G_MAXINT},
+    {"steps", PT_INTEGER, OPTIMISER(steps), "10000", "How many updates to make", 1, G_MAXINT - 1},
+    {"accumulate", PT_INTEGER, TRAINER(accumulate), "1", "Batches to an update", 1, G_MAXINT},
+    {"rate", PT_REAL, OPTIMISER(rate), "1e-4",
+     "The peak learning rate, which then falls as a cosine", 0, 1e30},
+    {"warmup", PT_INTEGER, OPTIMISER(warmup), "-1",
+     "Updates over which the rate rises; -1 is a fifth of all, at most 2000", -1, G_MAXINT},
+    {"decay", PT_REAL, OPTIMISER(decay), "0.01", "AdamW's weight decay", 0, 1e3},
+    {"beta1", PT_REAL, OPTIMISER(beta1), "0.9", "AdamW's first momentum", 0, 0.999999},
+    {"beta2", PT_REAL, OPTIMISER(beta2), "0.999", "AdamW's second momentum", 0, 0.999999},
+    {"clip", PT_REAL, OPTIMISER(clip), "1", "The largest norm of the gradient; 0 for no limit", 0,
+     1e30},
+    {"anchor", PT_REAL, OPTIMISER(anchor), "0",
+     "The weight of the penalty on leaving the backbone's weights", 0, 1e30},
+    {"ema", PT_REAL, OPTIMISER(ema_from), "0.996", "The target encoder's decay at the first step",
+     0, 1},
+    {"ema-end", PT_REAL, OPTIMISER(ema_to), "0.9999", "The target encoder's decay at the last step",
+     0, 1},
+    {"validate-every", PT_INTEGER, TRAINER(validate_every), "0",
+     "Updates between validations; 0 is a tenth of all", 0, G_MAXINT},
+    {"validation-batches", PT_INTEGER, TRAINER(validation_batches), "8",
+     "Batches in a validation; with 0 the last model is kept instead of the best", 0, G_MAXINT},
+    {"patience", PT_INTEGER, TRAINER(patience), "0",
+     "Stop after this many validations without a gain; 0 never does", 0, G_MAXINT},
+    {"save-every", PT_REAL, TRAINER(save_every), "120",
+     "Seconds between checkpoints, besides those at validations", 0, 1e9},
+    {0},
+};
+
+static PtTrainerSettings effective_settings(const PtTrainSink *self) {
+  PtTrainerSettings settings = self->settings;
+  int steps = settings.optimiser.steps;
+  settings.optimiser.warmup =
+      settings.optimiser.warmup < 0 ? MIN(steps / 5, 2000) : settings.optimiser.warmup;
+  settings.validate_every = settings.validate_every ? settings.validate_every : MAX(steps / 10, 1);
+  return settings;
+}
+
+static gboolean open_sink(gpointer stage, GError **error) {
+  PtTrainSink *self = stage;
+  if (!self->location)
+    return pt_fail(error, PT_ERROR_SETTING, "trainsink needs a location, the folder for the run");
+  self->run = pt_check_rules(self->learn, error) ? pt_run_open(self->location, error) : NULL;
+  self->asked = self->failed = FALSE;
+  return self->run != NULL;
+}
+
+/* A pipeline that is stopped, as by Ctrl-C, loses no update. */
+static void close_sink(gpointer stage) {
+  PtTrainSink *self = stage;
+  g_autoptr(GError) error = NULL;
+  if (self->trainer && !self->failed && !pt_trainer_save(self->trainer, &error))
+    pt_post_error(self, error);
+  g_clear_pointer(&self->trainer, pt_trainer_free);
+  g_clear_pointer(&self->run, pt_run_free);
+}
+
+static gboolean answer(gpointer stage, GstStructure *question) {
+  PtTrainSink *self = stage;
+  if (!self->run)
+    return FALSE;
+  PtTrainerSettings s = effective_settings(self);
+  int steps = pt_run_is_over(self->run, &s) ? self->run->step : s.optimiser.steps;
+  if (gst_structure_has_name(question, PT_TRAINING_QUESTION)) {
+    self->asked = TRUE;
+    gst_structure_set(question, "learn", G_TYPE_STRING, self->learn, "seed", G_TYPE_INT, self->seed,
+                      "resume", G_TYPE_STRING, self->run->state_path, NULL);
+    return TRUE;
+  }
+  if (!gst_structure_has_name(question, PT_SCHEDULE_QUESTION))
+    return FALSE;
+  gst_structure_set(question, "seed", G_TYPE_INT, self->seed, "first", G_TYPE_INT, self->run->step,
+                    "steps", G_TYPE_INT, steps, "accumulate", G_TYPE_INT, s.accumulate,
+                    "validate-every", G_TYPE_INT, s.validate_every, "validation-batches",
+                    G_TYPE_INT, s.validation_batches, NULL);
+  return TRUE;
+}
+
+static gboolean fail_as_stale(PtTrainSink *self, GError **error) {
+  g_autoptr(GstElement) element = gst_object_ref(self);
+  while (element && !strstr(G_OBJECT_TYPE_NAME(element), "Queue")) {
+    g_autoptr(GstElement) after = element;
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(after, "sink");
+    g_autoptr(GstPad) peer = pad ? gst_pad_get_peer(pad) : NULL;
+    element = peer ? gst_pad_get_parent_element(peer) : NULL;
+  }
+  return pt_fail(error, PT_ERROR_PIPELINE,
+                 "%s lets a stage that learns run ahead of trainsink, on stale weights; remove it, "
+                 "or move it before the first such stage",
+                 element ? GST_OBJECT_NAME(element) : "a queue");
+}
+
+static gboolean begin(PtTrainSink *self, GstBuffer *batch, GError **error) {
+  PtModel *model = pt_batch_get(batch, "model");
+  if (!self->asked || !model->store->rules)
+    return pt_fail(error, PT_ERROR_PIPELINE, "a model can have only one trainsink");
+  g_autofree char *weights =
+      pt_fingerprint(model->store->trained->path ? model->store->trained : model->backbone_file);
+  g_autofree char *chain = pt_manifest_chain(model->manifest);
+  g_autofree char *identity = g_strdup_printf("model %.8s, stages \"%s\", learn=%s, seed=%d",
+                                              weights, chain, self->learn, self->seed);
+  if (!pt_needs_gradient(pt_batch_get(batch, "loss")))
+    return pt_fail(error, PT_ERROR_SETTING,
+                   "the loss depends on none of the parameters in learn=%s", self->learn);
+  if (!pt_run_identify(self->run, identity, error))
+    return FALSE;
+  PtTrainerSettings settings = effective_settings(self);
+  self->trainer =
+      pt_trainer_new(self->run, model, &settings, pt_batch_get(batch, "ticket") != NULL);
+  pt_post_note(self, "training %" G_GSIZE_FORMAT " parameters from step %d to %d",
+               pt_store_count_learning(model->store), self->run->step, settings.optimiser.steps);
+  return TRUE;
+}
+
+static gboolean train(PtTrainSink *self, GstBuffer *batch, GError **error) {
+  const PtTensor *loss = pt_batch_get(batch, "loss");
+  const PtTicket *ticket = pt_batch_get(batch, "ticket");
+  gboolean validation = ticket && ticket->validation;
+  if (!pt_is_fresh(loss))
+    return fail_as_stale(self, error);
+  if ((!self->trainer && !begin(self, batch, error)) || pt_trainer_is_done(self->trainer) ||
+      !pt_trainer_take(self->trainer, loss, pt_batch_get(batch, "terms"), validation, error))
+    return FALSE;
+  if (validation && ticket->step > 0 && ticket->index + 1 == self->settings.validation_batches &&
+      !pt_plot_losses(self->run, error))
+    return FALSE;
+  g_autofree char *task = g_strdup_printf("Training: step %d, loss %.4g", self->run->step,
+                                          pt_trainer_loss(self->trainer));
+  if (!validation)
+    pt_progress_report(pt_bus_progress(self), task, self->run->step,
+                       self->settings.optimiser.steps);
+  return !pt_trainer_is_done(self->trainer);
+}
+
+static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
+  PtTrainSink *self = stage;
+  gboolean more = train(self, batch, error);
+  self->failed = *error != NULL;
+  return more;
+}
+
+static gboolean finish(gpointer stage, GError **error) {
+  PtTrainSink *self = stage;
+  const PtRun *run = self->run;
+  self->failed = self->trainer && !pt_trainer_save(self->trainer, error);
+  if (self->failed)
+    return FALSE;
+  if (run->step == 0)
+    return pt_fail(error, PT_ERROR_INPUT, "the input ended before the first update");
+  if (!isfinite(run->best))
+    pt_post_note(self, "%s holds the model of step %d", run->folder, run->step);
+  else if (run->best_step == 0)
+    pt_post_note(
+        self,
+        "%d steps did not improve on the validation loss %.4g; %s holds the model as it began",
+        run->step, run->best, run->folder);
+  else
+    pt_post_note(self, "%s holds the model of step %d of %d, with validation loss %.4g",
+                 run->folder, run->best_step, run->step, run->best);
+  return pt_plot_losses(run, error);
+}
+
+static const PtStageInfo info = {
+    .title = "Trainer",
+    .description = "Updates the model with AdamW, validates it and keeps checkpoints",
+    .flow = PT_FLOW_SINK,
+    .reads = {{"loss", "pythialoss"}, {"model", "pythiapatch"}},
+    .properties = properties,
+    .open = open_sink,
+    .close = close_sink,
+    .process = process,
+    .finish = finish,
+    .answer = answer,
+};
+
+PT_DEFINE_STAGE(PtTrainSink, pt_train_sink, info)
