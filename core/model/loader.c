@@ -173,3 +173,31 @@ PtFeedForward pt_load_feed_forward(PtLoader *loader, const PtFeedForwardSource *
   pack_feed_forward(loader, source, &layer);
   return layer;
 }
+
+PtTensor *pt_load_bias(PtLoader *loader, PtName name, int columns) {
+  return load_part(loader, name, "bias", 1, columns);
+}
+
+PtWeight *pt_load_joined(PtLoader *loader, PtName parent, const char *children,
+                         PtLinearShape shape) {
+  PtName name = pt_name("%s.%s", parent.text, children);
+  PtWeight *cached = pt_pack_cache_find(loader->cache, name.text, shape.precision, FALSE);
+  if (cached)
+    return cached;
+  g_auto(GStrv) list = pt_split_list(children);
+  g_autoptr(PtTensor) stack = NULL;
+  g_autoptr(PtTensor) biases = NULL; /* [outputs, 1] */
+  for (char **child = list; *child; child++) {
+    PtName module = pt_name("%s.%s", parent.text, *child);
+    g_autoptr(PtTensor) part = pt_load_tensor(loader, module, shape.outputs, shape.inputs);
+    g_autoptr(GBytes) floats =
+        shape.biased ? read_floats(loader, module, "bias", 1, shape.outputs) : NULL;
+    g_autoptr(PtTensor) bias = upload(loader, floats, shape.outputs, 1);
+    if (part)
+      pt_tensor_replace(&stack, pt_concatenate(stack, part));
+    if (bias)
+      pt_tensor_replace(&biases, pt_concatenate(biases, bias));
+  }
+  g_autoptr(PtTensor) row = biases ? pt_transpose(biases) : NULL;
+  return pack(loader, name, stack, row, shape.precision, FALSE);
+}

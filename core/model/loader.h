@@ -53,3 +53,11 @@ typedef struct {
 } PtFeedForwardSource;
 
 PtFeedForward pt_load_feed_forward(PtLoader *loader, const PtFeedForwardSource *source);
+
+/* NAME.bias, as one row. */
+PtTensor *pt_load_bias(PtLoader *loader, PtName name, int columns);
+
+/* One weight whose outputs are those of several modules of `shape`, with any biases. Their names
+ * are `parent`, a dot and one of `children`, such as "query,key,value". */
+PtWeight *pt_load_joined(PtLoader *loader, PtName parent, const char *children,
+                         PtLinearShape shape);
