@@ -33,5 +33,10 @@ core_sources = files(
   'tensor/norm.c',
   'tensor/rows.c',
   'tensor/tensor.c',
+  'text/bert.c',
+  'text/encoder.c',
   'text/texts.c',
+  'text/vectorcache.c',
+  'text/vectorfile.c',
+  'text/wordpiece.c',
 )

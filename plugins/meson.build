@@ -15,6 +15,7 @@ plugin_sources = {
     'pythia/pythiaencode.c',
     'pythia/pythiaforecast.c',
     'pythia/pythiapatch.c',
+    'pythia/textembed.c',
   ],
   'forecast': [
     'forecast/fanchart.c',

@@ -2,12 +2,14 @@
 
 GType pt_patch_get_type(void);
 GType pt_encode_get_type(void);
+GType pt_text_embed_get_type(void);
 GType pt_decode_get_type(void);
 GType pt_forecast_bin_get_type(void);
 
 static gboolean register_elements(GstPlugin *plugin) {
   return gst_element_register(plugin, "pythiapatch", GST_RANK_NONE, pt_patch_get_type()) &&
          gst_element_register(plugin, "pythiaencode", GST_RANK_NONE, pt_encode_get_type()) &&
+         gst_element_register(plugin, "textembed", GST_RANK_NONE, pt_text_embed_get_type()) &&
          gst_element_register(plugin, "pythiadecode", GST_RANK_NONE, pt_decode_get_type()) &&
          gst_element_register(plugin, "pythiaforecast", GST_RANK_NONE, pt_forecast_bin_get_type());
 }

@@ -1,0 +1,202 @@
+/* textembed: turns the texts of each batch into vectors, for a context module.
+ *
+ *   ... ! pythiapatch ! ... ! textembed encoder=intfloat/e5-small-v2 ! pythiacontext ! ... */
+#include "core/model/model.h"
+#include "core/text/encoder.h"
+#include "core/text/vectorfile.h"
+#include "plugins/base/stage.h"
+
+#include <math.h>
+
+/* The characters of a text that an error quotes. */
+#define MAX_QUOTED 200
+
+enum { REPLACE_NONE, REPLACE_ZEROS, REPLACE_RANDOM };
+
+typedef struct {
+  PtStage parent;
+  char *encoder_name, *prefix, *vectors_path;
+  int precision, replace, seed;
+  gboolean normalize;
+
+  PtTexts *given; /* from `vectors_path`, or NULL */
+  PtTextEncoder *encoder;
+  PtModel *model; /* that `encoder` was chosen for */
+} PtTextEmbed;
+
+static const PtProperty properties[] = {
+    {"encoder", PT_STRING, offsetof(PtTextEmbed, encoder_name), PT_DEFAULT_TEXT_ENCODER,
+     .blurb = "A BERT sentence encoder: a folder, or a Hugging Face name"},
+    {"prefix", PT_STRING, offsetof(PtTextEmbed, prefix),
+     .blurb = "Put before each text; unless set, \"query: \" for e5 models and otherwise nothing"},
+    {"precision", PT_CHOICE, offsetof(PtTextEmbed, precision),
+     .blurb = "The precision of the encoder's matrix products", .choices = "f32,bf16,int8"},
+    {"vectors", PT_STRING, offsetof(PtTextEmbed, vectors_path),
+     .blurb = "A JSON Lines file of texts and their vectors, to use instead of an encoder"},
+    {"normalize", PT_BOOLEAN, offsetof(PtTextEmbed, normalize), "true",
+     .blurb = "Scale each vector so that its norm is the square root of its width"},
+    {"replace", PT_CHOICE, offsetof(PtTextEmbed, replace),
+     .blurb = "Replace every vector, to test what a model makes of them",
+     .choices = "none,zeros,random"},
+    {"seed", PT_INTEGER, offsetof(PtTextEmbed, seed), .blurb = "The seed of replace=random",
+     .least = 0, .most = G_MAXINT},
+    {0},
+};
+
+static gboolean is_set(const char *value) {
+  return value && *value;
+}
+
+static gboolean open_embed(gpointer stage, GError **error) {
+  PtTextEmbed *self = stage;
+  if (!is_set(self->vectors_path))
+    return TRUE;
+  self->given = pt_vector_file_load(self->vectors_path, error);
+  return self->given != NULL;
+}
+
+static void drop_encoder(PtTextEmbed *self) {
+  g_clear_pointer(&self->encoder, pt_text_encoder_free);
+  g_clear_pointer(&self->model, pt_model_unref);
+}
+
+static void close_embed(gpointer stage) {
+  PtTextEmbed *self = stage;
+  g_clear_pointer(&self->given, pt_texts_unref);
+  drop_encoder(self);
+}
+
+static gboolean choose_encoder(PtTextEmbed *self, const PtModel *model, GError **error) {
+  if (self->encoder && self->model == model)
+    return TRUE;
+  PtTextEncoderSettings settings = {
+      .name = is_set(self->encoder_name) ? self->encoder_name : PT_DEFAULT_TEXT_ENCODER,
+      .model = model->name,
+      .prefix = self->prefix,
+      .device = model->backbone->device,
+      .precision = self->precision,
+      .progress = pt_bus_progress(self),
+  };
+  drop_encoder(self);
+  self->model = pt_model_ref(model);
+  self->encoder = pt_text_encoder_new(&settings, error);
+  return self->encoder != NULL;
+}
+
+static void add_once(GPtrArray *texts, GHashTable *seen, const char *text) {
+  if (!text || g_hash_table_contains(seen, text))
+    return;
+  char *copy = g_strdup(text);
+  g_ptr_array_add(texts, copy);
+  g_hash_table_add(seen, copy);
+}
+
+/* Each text once. The first `*n_written` are descriptions and events; labels of ours follow. */
+static GPtrArray *list_texts(const GPtrArray *windows, guint *n_written) {
+  GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+  for (guint i = 0; i < windows->len; i++) {
+    const PtWindow *window = windows->pdata[i];
+    add_once(texts, seen, window->description);
+    for (guint e = 0; e < window->events->len; e++)
+      add_once(texts, seen, g_array_index(window->events, PtEvent, e).text);
+  }
+  *n_written = texts->len;
+  for (guint i = 0; i < windows->len; i++) {
+    const PtWindow *window = windows->pdata[i];
+    if (!pt_window_has_context(window))
+      continue;
+    for (int row = window->n_targets; row < window->n_rows; row++)
+      add_once(texts, seen, window->names[row]);
+    g_autofree char *frequency = pt_window_describe_frequency(window);
+    add_once(texts, seen, frequency);
+  }
+  return texts;
+}
+
+/* On one line, and not too long to read. */
+static char *quote(const char *text) {
+  g_autofree char *valid = g_strdelimit(g_utf8_make_valid(text, -1), "\r\n", ' ');
+  glong length = g_utf8_strlen(valid, -1);
+  g_autofree char *start = g_utf8_substring(valid, 0, MIN(length, MAX_QUOTED));
+  return g_strconcat("\"", start, length > MAX_QUOTED ? "...\"" : "\"", NULL);
+}
+
+static PtTexts *find_given(const PtTextEmbed *self, const GPtrArray *texts, guint n_written,
+                           GError **error) {
+  for (guint i = 0; i < n_written; i++)
+    if (!pt_texts_find(self->given, texts->pdata[i])) {
+      g_autofree char *quoted = quote(texts->pdata[i]);
+      return pt_fail_null(error, PT_ERROR_INPUT,
+                          "%s has no vector for %s; add a line for that text", self->vectors_path,
+                          quoted);
+    }
+  return pt_texts_ref(self->given);
+}
+
+/* The vectors before scaling. Where they are to be replaced, only their width is needed. */
+static PtTexts *find_raw(PtTextEmbed *self, const GPtrArray *texts, guint n_written,
+                         GError **error) {
+  if (self->replace != REPLACE_NONE)
+    return pt_texts_new(self->given ? self->given->width : pt_text_encoder_width(self->encoder));
+  return self->given ? find_given(self, texts, n_written, error)
+                     : pt_text_encoder_embed(self->encoder, texts, error);
+}
+
+/* A zero vector stays as it is. */
+static void scale_to(float *vector, int width, double norm) {
+  double squares = 0;
+  for (int i = 0; i < width; i++)
+    squares += (double)vector[i] * vector[i];
+  for (int i = 0; squares > 0 && i < width; i++)
+    vector[i] = (float)(vector[i] * (norm / sqrt(squares)));
+}
+
+static void draw_direction(float *vector, int width, int seed, const char *text) {
+  g_autoptr(GRand) random = pt_random_new(seed, text);
+  for (int i = 0; i < width; i++)
+    vector[i] = (float)pt_random_normal(random);
+  scale_to(vector, width, 1);
+}
+
+static GBytes *finish_vector(const PtTextEmbed *self, const PtTexts *raw, const char *text) {
+  gsize size = raw->width * sizeof(float);
+  const float *found = pt_texts_find(raw, text);
+  float *vector = found ? g_memdup2(found, size) : g_malloc0(size);
+  if (self->replace == REPLACE_RANDOM)
+    draw_direction(vector, raw->width, self->seed, text);
+  if (self->normalize)
+    scale_to(vector, raw->width, sqrt(raw->width));
+  return g_bytes_new_take(vector, size);
+}
+
+static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
+  PtTextEmbed *self = stage;
+  if (!self->given && !choose_encoder(self, pt_batch_get(batch, "model"), error))
+    return FALSE;
+  guint n_written;
+  g_autoptr(GPtrArray) list = list_texts(pt_batch_get(batch, "windows"), &n_written);
+  g_autoptr(PtTexts) raw = find_raw(self, list, n_written, error);
+  if (!raw)
+    return FALSE;
+  g_autoptr(PtTexts) texts = pt_texts_new(raw->width);
+  for (guint i = 0; i < list->len; i++)
+    g_hash_table_insert(texts->vectors, g_strdup(list->pdata[i]),
+                        finish_vector(self, raw, list->pdata[i]));
+  pt_batch_set(batch, "texts", pt_texts_get_type(), texts);
+  return TRUE;
+}
+
+static const PtStageInfo info = {
+    .title = "Text embedding",
+    .description = "Turns descriptions, events and covariates' names into vectors",
+    .flow = PT_FLOW_FILTER,
+    .reads = {{"windows", "serieswindow"}, {"model", "pythiapatch"}},
+    .writes = "texts",
+    .properties = properties,
+    .open = open_embed,
+    .close = close_embed,
+    .process = process,
+};
+
+PT_DEFINE_STAGE(PtTextEmbed, pt_text_embed, info)
