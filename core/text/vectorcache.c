@@ -97,7 +97,7 @@ static void write_vector(const PtVectorCache *self, const Digest *key, GBytes *v
   memcpy(slot + sizeof *key, g_bytes_get_data(vector, NULL), self->vector_size);
   Digest check = digest_of(slot, checked);
   memcpy(slot + checked, &check, sizeof check);
-  if (pwrite(self->file, slot, self->slot_size, find_slot(self, key)) < 0)
+  if (self->file >= 0 && pwrite(self->file, slot, self->slot_size, find_slot(self, key)) < 0)
     g_debug("cannot cache a vector: %s", g_strerror(errno));
 }
 

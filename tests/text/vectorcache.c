@@ -7,6 +7,8 @@
 #define SLOT_BYTES (WIDTH * 4 + 64)
 #define DISK_BYTES (1600 * SLOT_BYTES)
 
+static char *folder, *path;
+
 static GBytes *vector_of(int number) {
   float values[WIDTH];
   for (int i = 0; i < WIDTH; i++)
@@ -36,11 +38,11 @@ static int count_found(PtVectorCache *cache, int first, int end) {
 }
 
 static PtVectorCache *open_cache(void) {
-  g_mkdir_with_parents(g_get_user_cache_dir(), 0700);
-  return pt_vector_cache_open(g_get_user_cache_dir(), WIDTH, 0, DISK_BYTES);
+  return pt_vector_cache_open(folder, WIDTH, 0, DISK_BYTES);
 }
 
 static void is_shared_while_open(void) {
+  g_unlink(path);
   g_autoptr(PtVectorCache) writer = open_cache();
   g_autoptr(PtVectorCache) reader = open_cache();
   g_assert_cmpint(count_found(reader, 0, 400), ==, 0);
@@ -49,9 +51,9 @@ static void is_shared_while_open(void) {
 }
 
 static void stays_within_its_size(void) {
+  g_unlink(path);
   g_autoptr(PtVectorCache) cache = open_cache();
   add_range(cache, 0, 8000);
-  g_autofree char *path = g_build_filename(g_get_user_cache_dir(), "7-100.vectors", NULL);
   GStatBuf status;
   g_assert_cmpint(g_stat(path, &status), ==, 0);
   g_assert_cmpint(status.st_size, <=, DISK_BYTES);
@@ -74,7 +76,7 @@ static void survives_racing_writers(void) {
 }
 
 static void works_from_bounded_memory(void) {
-  g_autofree char *absent = g_build_filename(g_get_user_cache_dir(), "absent", NULL);
+  g_autofree char *absent = g_build_filename(folder, "absent", NULL);
   g_autoptr(PtVectorCache) cache = pt_vector_cache_open(absent, WIDTH, 20000, DISK_BYTES);
   add_range(cache, 0, 1000);
   g_assert_cmpint(count_found(cache, 0, 900), ==, 0);
@@ -82,10 +84,15 @@ static void works_from_bounded_memory(void) {
 }
 
 int main(int argc, char **argv) {
-  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init(&argc, &argv, NULL);
+  folder = g_dir_make_tmp(NULL, NULL);
+  path = g_build_filename(folder, "7-100.vectors", NULL);
   g_test_add_func("/vectorcache/is-shared-while-open", is_shared_while_open);
   g_test_add_func("/vectorcache/stays-within-its-size", stays_within_its_size);
   g_test_add_func("/vectorcache/survives-racing-writers", survives_racing_writers);
   g_test_add_func("/vectorcache/works-from-bounded-memory", works_from_bounded_memory);
-  return g_test_run();
+  int status = g_test_run();
+  g_unlink(path);
+  g_rmdir(folder);
+  return status;
 }
