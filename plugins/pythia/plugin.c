@@ -7,6 +7,7 @@ GType pt_transformer_context_get_type(void);
 GType pt_pool_context_get_type(void);
 GType pt_null_context_get_type(void);
 GType pt_correct_get_type(void);
+GType pt_text_embed_get_type(void);
 GType pt_decode_get_type(void);
 GType pt_loss_get_type(void);
 GType pt_embed_get_type(void);
@@ -21,6 +22,7 @@ static gboolean register_elements(GstPlugin *plugin) {
          gst_element_register(plugin, "poolcontext", GST_RANK_NONE, pt_pool_context_get_type()) &&
          gst_element_register(plugin, "nullcontext", GST_RANK_NONE, pt_null_context_get_type()) &&
          gst_element_register(plugin, "pythiacorrect", GST_RANK_NONE, pt_correct_get_type()) &&
+         gst_element_register(plugin, "textembed", GST_RANK_NONE, pt_text_embed_get_type()) &&
          gst_element_register(plugin, "pythiadecode", GST_RANK_NONE, pt_decode_get_type()) &&
          gst_element_register(plugin, "pythialoss", GST_RANK_NONE, pt_loss_get_type()) &&
          gst_element_register(plugin, "pythiaembed", GST_RANK_NONE, pt_embed_get_type()) &&
