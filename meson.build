@@ -26,7 +26,10 @@ subdir('opencl')
 subdir('core')
 subdir('plugins/base')
 
-library = shared_library('pythia', opencl_sources, core_sources, base_sources,
+phrases = gnome.compile_resources('phrases', 'core/synthetic/phrases.gresource.xml',
+  source_dir: 'core/synthetic', c_name: 'pt_phrases')
+
+library = shared_library('pythia', opencl_sources, core_sources, base_sources, phrases,
   dependencies: [
     public_dependencies,
     dependency('clblast'),

@@ -7,6 +7,8 @@ plugin_sources = {
   'series': [
     'series/plugin.c',
     'series/seriesparse.c',
+    'series/seriesperturb.c',
+    'series/seriestestsrc.c',
     'series/serieswindow.c',
   ],
   'pythia': [
