@@ -20,3 +20,4 @@ foreach name, suite : suites
 endforeach
 
 subdir('text')
+subdir('synthetic')
