@@ -5,9 +5,12 @@ chart = declare_dependency(
 
 plugin_sources = {
   'series': [
+    'series/batcher.c',
+    'series/corpussrc.c',
     'series/plugin.c',
     'series/seriesparse.c',
     'series/serieswindow.c',
+    'series/settings.c',
   ],
   'pythia': [
     'pythia/plugin.c',

@@ -1,24 +1,9 @@
-/* Cutting windows out of a frame. */
-#include "core/series/frame.h"
+#include "core/series/cut.h"
 
 #include <math.h>
 
-/* How many samples lie in cells up to `cell`. */
-static guint count_through(const GArray *samples, gint64 cell) {
-  guint low = 0, high = samples->len;
-  while (low < high) {
-    guint middle = low + (high - low) / 2;
-    if (g_array_index(samples, PtSample, middle).cell <= cell)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
-
-static double value_of(const PtFrame *frame, const GArray *samples, guint i,
-                       const PtColumn *column) {
-  return pt_table_row(frame->table, g_array_index(samples, PtSample, i).row)[column->index];
+static guint column_of(const PtCut *cut, int row) {
+  return cut->columns ? g_array_index(cut->columns, guint, row) : (guint)row;
 }
 
 static int category_of(const PtColumn *column, double cell) {
@@ -30,11 +15,11 @@ static void fill(double *values, int count, gint64 first, const PtFrame *frame,
                  const GArray *samples, const PtColumn *column) {
   gint64 previous = G_MININT64;
   int seen = 0;
-  for (guint i = count_through(samples, first - 1); i < samples->len; i++) {
+  for (guint i = pt_samples_through(samples, first - 1); i < samples->len; i++) {
     gint64 at = g_array_index(samples, PtSample, i).cell - first;
     if (at >= count)
       break;
-    double value = value_of(frame, samples, i, column);
+    double value = pt_sample_value(frame, samples, i, column);
     if (column->categories) {
       values[at] = category_of(column, value);
     } else if (!isnan(value)) {
@@ -45,23 +30,35 @@ static void fill(double *values, int count, gint64 first, const PtFrame *frame,
   }
 }
 
-/* What each category stands for. Beside one target it is the mean of that target in the category,
- * over all history and drawn towards the overall mean; beside several, its own number. */
-static double *encode_categories(const PtFrame *frame, const PtSeries *series, guint seen,
-                                 const PtColumn *column) {
+/* Beside several targets, the categories seen by the origin are numbered in order, then "missing".
+ */
+static double *number_categories(const PtFrame *frame, const PtCut *cut, guint index) {
+  int missing = pt_frame_column(frame, index)->categories - 1, count = 0;
+  const gint64 *debuts = frame->debuts->pdata[index];
+  gint64 now =
+      pt_sample_time(frame, cut->series, pt_samples_through(cut->series->history, cut->origin) - 1);
+  double *codes = g_new0(double, missing + 2);
+  for (int i = 0; i < missing; i++)
+    codes[i] = debuts[i] <= now ? (double)count++ : NAN;
+  codes[missing] = count;
+  codes[missing + 1] = NAN;
+  return codes;
+}
+
+/* Beside one, a category stands for the mean of that target in it, drawn towards the overall mean.
+ */
+static double *average_categories(const PtFrame *frame, const PtCut *cut, const PtColumn *column) {
+  const GArray *samples = cut->series->history;
+  guint first = cut->forgetful ? pt_samples_through(samples, cut->origin - cut->context) : 0;
+  guint seen = pt_samples_through(samples, cut->origin);
   int unseen = column->categories;
   double *codes = g_new0(double, unseen + 1);
-  if (frame->n_targets > 1) {
-    for (int i = 0; i <= unseen; i++)
-      codes[i] = i < unseen ? (double)i : NAN;
-    return codes;
-  }
   g_autofree guint *counts = g_new0(guint, unseen + 1);
   double total = 0;
   guint observed = 0;
-  for (guint i = 0; i < seen; i++) {
-    double target = value_of(frame, series->history, i, (const PtColumn *)frame->columns->data);
-    int category = category_of(column, value_of(frame, series->history, i, column));
+  for (guint i = first; i < seen; i++) {
+    double target = pt_sample_value(frame, samples, i, pt_frame_column(frame, column_of(cut, 0)));
+    int category = category_of(column, pt_sample_value(frame, samples, i, column));
     if (isnan(target))
       continue;
     codes[category] += target;
@@ -76,62 +73,88 @@ static double *encode_categories(const PtFrame *frame, const PtSeries *series, g
   return codes;
 }
 
-static void cut_row(PtWindow *window, int row, const PtFrame *frame, const PtSeries *series,
-                    gint64 origin) {
-  const PtColumn *column = &g_array_index(frame->columns, PtColumn, row);
+static void cut_row(PtWindow *window, int row, const PtFrame *frame, const PtCut *cut) {
+  const PtSeries *series = cut->series;
+  guint index = column_of(cut, row);
+  const PtColumn *column = pt_frame_column(frame, index);
   double *history = pt_window_history(window, row), *future = pt_window_future(window, row);
-  guint seen = count_through(series->history, origin);
-  fill(history, window->length, origin - window->length + 1, frame, series->history, column);
-  if (column->role == PT_ROLE_KNOWN) {
-    fill(future, window->horizon, origin + 1, frame, series->ahead, column);
-    fill(future, window->horizon, origin + 1, frame, series->history, column);
+  fill(history, window->length, cut->origin - window->length + 1, frame, series->history, column);
+  if (column->role == PT_ROLE_KNOWN || cut->gap) {
+    fill(future, window->horizon, cut->origin + 1, frame, series->ahead, column);
+    fill(future, window->horizon, cut->origin + 1, frame, series->history, column);
   }
   if (column->categories) {
-    g_autofree double *codes = encode_categories(frame, series, seen, column);
+    g_autofree double *codes = window->n_targets > 1 ? number_categories(frame, cut, index)
+                                                     : average_categories(frame, cut, column);
     for (int i = 0; i < window->length; i++)
       history[i] = codes[category_of(column, history[i])];
     for (int i = 0; i < window->horizon; i++)
       future[i] = isnan(future[i]) ? NAN : codes[(int)future[i]];
   }
-  gboolean signs = column->role == PT_ROLE_TARGET;
-  for (guint i = 0; signs && i < seen; i++)
-    signs = !(value_of(frame, series->history, i, column) < 0);
-  window->never_negative[row] = signs;
+  if (column->role != PT_ROLE_TARGET)
+    return;
+  window->never_negative[row] = cut->origin < series->first_negative[index];
+  if (window->outcome)
+    fill(pt_window_outcome(window, row), window->horizon, cut->origin + 1, frame, series->history,
+         column);
 }
 
-PtWindow *pt_frame_cut(const PtFrame *frame, const PtSeries *series, gint64 origin, int context,
-                       int horizon) {
-  int length = (int)MIN(origin - pt_series_first(series) + 1, context);
-  PtWindow *window = pt_window_new(frame->names, (int)frame->columns->len, length, horizon);
-  window->id = g_strdup(series->id);
-  window->n_targets = frame->n_targets;
-  window->grid = series->grid;
-  window->origin = origin;
-  if (frame->by_rows) {
-    guint row = g_array_index(series->history, PtSample, origin).row;
-    window->grid = pt_grid_through(series->grid.step, pt_table_stamp(frame->table, row)->time);
-    window->origin = 0;
+PtGrid pt_cut_grid(const PtFrame *frame, const PtCut *cut, gint64 *origin) {
+  *origin = frame->by_rows ? 0 : cut->origin;
+  if (!frame->by_rows)
+    return cut->series->grid;
+  guint row = g_array_index(cut->series->history, PtSample, cut->origin).row;
+  return pt_grid_through(cut->series->grid.step, pt_table_stamp(frame->table, row)->time);
+}
+
+PtWindow *pt_frame_cut(const PtFrame *frame, const PtCut *cut) {
+  int n_rows = (int)(cut->columns ? cut->columns : frame->columns)->len, n_targets = 0;
+  g_autofree char **names = g_new0(char *, n_rows + 1);
+  for (int row = 0; row < n_rows; row++) {
+    names[row] = frame->names[column_of(cut, row)];
+    n_targets += column_of(cut, row) < (guint)frame->n_targets;
   }
-  for (int row = 0; row < window->n_rows; row++)
-    cut_row(window, row, frame, series, origin);
+  PtWindow *window = pt_window_new(names, n_rows, pt_cut_length(cut), cut->horizon);
+  window->id = g_strdup(cut->series->id);
+  window->n_targets = n_targets;
+  window->grid = pt_cut_grid(frame, cut, &window->origin);
+  window->gap = cut->gap;
+  if (cut->outcome)
+    pt_window_add_outcome(window);
+  for (int row = 0; row < n_rows; row++)
+    cut_row(window, row, frame, cut);
   return window;
 }
 
-gboolean pt_frame_check_cut(const PtFrame *frame, const PtSeries *series, gint64 origin,
-                            int context, GError **error) {
-  guint first = count_through(series->history, origin - context);
-  guint end = count_through(series->history, origin);
+gboolean pt_cut_has_history(const PtFrame *frame, const PtCut *cut, guint column) {
+  return pt_frame_has_values(frame, cut->series, column, cut->origin - cut->context + 1,
+                             cut->origin);
+}
+
+gboolean pt_cut_can_teach(const PtFrame *frame, const PtCut *cut) {
+  gboolean any_outcome = !cut->outcome;
+  for (int row = 0; row < (int)(cut->columns ? cut->columns : frame->columns)->len &&
+                    column_of(cut, row) < (guint)frame->n_targets;
+       row++) {
+    guint column = column_of(cut, row);
+    if (!pt_cut_has_history(frame, cut, column))
+      return FALSE;
+    any_outcome = any_outcome || pt_frame_has_values(frame, cut->series, column, cut->origin + 1,
+                                                     cut->origin + cut->horizon);
+  }
+  return any_outcome;
+}
+
+gboolean pt_frame_check_cut(const PtFrame *frame, const PtCut *cut, GError **error) {
+  const PtSeries *series = cut->series;
   for (int row = 0; row < frame->n_targets; row++) {
-    guint i = first;
-    while (i < end && isnan(value_of(frame, series->history, i,
-                                     &g_array_index(frame->columns, PtColumn, row))))
-      i++;
-    if (i < end)
+    if (pt_cut_has_history(frame, cut, row))
       continue;
     g_autofree char *whose =
         *series->id ? g_strdup_printf(" of series \"%s\"", series->id) : g_strdup("");
-    g_autofree char *when =
-        first ? g_strdup_printf(" in its last %d steps", context) : g_strdup("");
+    g_autofree char *when = pt_samples_through(series->history, cut->origin - cut->context)
+                                ? g_strdup_printf(" in its last %d steps", cut->context)
+                                : g_strdup("");
     return pt_fail(error, PT_ERROR_INPUT, "%s: column \"%s\"%s has no values%s",
                    frame->table->header->source, frame->names[row], whose, when);
   }

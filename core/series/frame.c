@@ -1,5 +1,6 @@
 #include "core/series/frame.h"
 
+#include "core/series/index.h"
 #include "core/series/placement.h"
 
 #include <math.h>
@@ -17,6 +18,8 @@ static void series_clear(gpointer data) {
   PtSeries *series = data;
   g_array_unref(series->history);
   g_array_unref(series->ahead);
+  g_free(series->first_negative);
+  g_free(series->clock);
 }
 
 static void frame_clear(PtFrame *frame) {
@@ -24,6 +27,7 @@ static void frame_clear(PtFrame *frame) {
   g_clear_pointer(&frame->columns, g_array_unref);
   g_strfreev(frame->names);
   g_array_unref(frame->series);
+  g_clear_pointer(&frame->debuts, g_ptr_array_unref);
 }
 
 PT_DEFINE_SHARED(PtFrame, pt_frame, frame_clear)
@@ -101,15 +105,15 @@ static void add_sample(GArray *samples, guint row) {
   g_array_append_val(samples, sample);
 }
 
-/* Without usable times, the rows of each series are numbered from 0. */
-static void number_rows(PtFrame *frame, gboolean shared_future) {
+/* Without usable times, the rows of each series are numbered. */
+static void number_rows(PtFrame *frame, gint64 first, gboolean shared_future) {
   for (guint s = 0; s < frame->series->len; s++) {
     const PtSeries *series = pt_frame_series(frame, s);
     for (guint i = 0; i < series->history->len + series->ahead->len; i++) {
       gboolean past = i < series->history->len;
       guint row = past ? g_array_index(series->history, PtSample, i).row
                        : g_array_index(series->ahead, PtSample, i - series->history->len).row;
-      gint64 number = past || !shared_future ? i : G_MAXINT;
+      gint64 number = past || !shared_future ? first + i : G_MAXINT;
       pt_table_stamp(frame->table, row)->time = (PtTime){number * PT_SECOND, 0, PT_NOTATION_NUMBER};
     }
   }
@@ -160,7 +164,8 @@ static gboolean choose_lengths(const PtFrame *frame, PtSeries *series,
     return pt_fail(error, PT_ERROR_INPUT,
                    "%s has no dates, so give the horizon and context in steps",
                    frame->table->header->source);
-  gint64 length = pt_series_last(series) - pt_series_first(series) + 1;
+  gint64 length =
+      options->endless ? G_MAXINT : pt_series_last(series) - pt_series_first(series) + 1;
   gint64 known = pt_series_steps_known(series);
   gint64 season = CLAMP(length / 4, 1, plain ? PLAIN_SEASON : pt_step_season(step));
   gint64 horizon =
@@ -214,7 +219,7 @@ PtFrame *pt_frame_new(PtTable *table, const PtTable *future, const PtFrameOption
   gboolean shared_future = future && !future->header->id_columns[0];
   group_rows(frame, history_rows, shared_future);
   if (table->time_fault || !table->header->time_column)
-    number_rows(frame, shared_future);
+    number_rows(frame, options->first_row, shared_future);
   else if (!unify_notation(table, error))
     return NULL;
   if (!pt_place_series(frame, options, error))
@@ -225,7 +230,29 @@ PtFrame *pt_frame_new(PtTable *table, const PtTable *future, const PtFrameOption
     if (!choose_lengths(frame, pt_frame_series(frame, i), options, error))
       return NULL;
   }
+  pt_index_frame(frame);
   return g_steal_pointer(&frame);
+}
+
+guint pt_samples_through(const GArray *samples, gint64 cell) {
+  guint low = 0, high = samples->len;
+  while (low < high) {
+    guint middle = low + (high - low) / 2;
+    if (g_array_index(samples, PtSample, middle).cell <= cell)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+gboolean pt_frame_has_values(const PtFrame *frame, const PtSeries *series, guint column,
+                             gint64 first, gint64 last) {
+  guint end = pt_samples_through(series->history, last);
+  for (guint i = pt_samples_through(series->history, first - 1); i < end; i++)
+    if (!isnan(pt_sample_value(frame, series->history, i, pt_frame_column(frame, column))))
+      return TRUE;
+  return FALSE;
 }
 
 static void describe_role(GString *text, const PtFrame *frame, PtRole role, const char *lead) {
@@ -237,7 +264,7 @@ static void describe_role(GString *text, const PtFrame *frame, PtRole role, cons
     g_string_append_printf(text, " and %d more", count - NAMES_DESCRIBED);
 }
 
-char *pt_frame_describe(const PtFrame *frame) {
+char *pt_frame_describe(const PtFrame *frame, const char *task) {
   const PtSeries *first = pt_frame_series(frame, 0);
   g_autofree char *step = pt_step_to_string(first->grid.step);
   GString *text = g_string_new(NULL);
@@ -252,8 +279,8 @@ char *pt_frame_describe(const PtFrame *frame) {
   if (frame->table->infinities)
     g_string_append_printf(text, " (infinite values taken as missing: %u)",
                            frame->table->infinities);
-  g_string_append_printf(text, "; forecasting %d steps", first->horizon);
-  describe_role(text, frame, PT_ROLE_TARGET, " of ");
+  g_string_append_printf(text, "; %s", task);
+  describe_role(text, frame, PT_ROLE_TARGET, " ");
   describe_role(text, frame, PT_ROLE_PAST, "; covariates ");
   describe_role(text, frame, PT_ROLE_KNOWN, "; known ahead ");
   return g_string_free(text, FALSE);

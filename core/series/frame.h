@@ -12,6 +12,8 @@ typedef struct {
   PtStep step;      /* none means that it is inferred */
   PtSpan horizon, context;
   int max_context, reach; /* of the model: a longer duration coarsens an inferred grid */
+  gboolean endless;       /* more rows will follow, so defaults do not suit themselves to these */
+  gint64 first_row;       /* the number of each series' first row, where rows are numbered */
 } PtFrameOptions;
 
 /* Sets `by_rows` and `step` from "rows", a step such as "15min", or "auto" or NULL. */
@@ -27,6 +29,8 @@ typedef struct {
   PtGrid grid;
   GArray *history, *ahead; /* PtSample, in time order; `ahead` only holds known covariates */
   int horizon, context;
+  gint64 *first_negative; /* [n_targets]: a cell, or G_MAXINT64 */
+  gint64 *clock;          /* for each sample of a series taken by rows: the latest time so far */
 } PtSeries;
 
 typedef struct {
@@ -35,7 +39,8 @@ typedef struct {
   GArray *columns; /* PtColumn */
   GStrv names;     /* of those */
   int n_targets;
-  GArray *series; /* PtSeries, in the order of the file */
+  GArray *series;    /* PtSeries, in the order of the file */
+  GPtrArray *debuts; /* for each column: NULL, or the time that each category first appears at */
 } PtFrame;
 
 PT_DECLARE_SHARED(PtFrame, pt_frame)
@@ -44,8 +49,8 @@ PT_DECLARE_SHARED(PtFrame, pt_frame)
 PtFrame *pt_frame_new(PtTable *table, const PtTable *future, const PtFrameOptions *options,
                       GError **error);
 
-/* One line on what was understood. */
-char *pt_frame_describe(const PtFrame *frame);
+/* One line on what was understood. The names of the targets follow `task`. */
+char *pt_frame_describe(const PtFrame *frame, const char *task);
 
 static inline PtSeries *pt_frame_series(const PtFrame *frame, guint index) {
   return &g_array_index(frame->series, PtSeries, index);
@@ -66,11 +71,26 @@ static inline gint64 pt_series_steps_known(const PtSeries *series) {
                     : 0;
 }
 
-/* The window whose history ends at the cell `origin`, which is not before the series starts. It
- * depends on nothing after the origin but known covariates. */
-PtWindow *pt_frame_cut(const PtFrame *frame, const PtSeries *series, gint64 origin, int context,
-                       int horizon);
+/* How many samples lie in cells up to `cell`. */
+guint pt_samples_through(const GArray *samples, gint64 cell);
 
-/* Fails if a target has no value in such a window. */
-gboolean pt_frame_check_cut(const PtFrame *frame, const PtSeries *series, gint64 origin,
-                            int context, GError **error);
+static inline const PtColumn *pt_frame_column(const PtFrame *frame, guint index) {
+  return &g_array_index(frame->columns, PtColumn, index);
+}
+
+static inline double pt_sample_value(const PtFrame *frame, const GArray *samples, guint i,
+                                     const PtColumn *column) {
+  return pt_table_row(frame->table, g_array_index(samples, PtSample, i).row)[column->index];
+}
+
+/* When a sample of the history was taken. It never decreases with `i`. */
+static inline gint64 pt_sample_time(const PtFrame *frame, const PtSeries *series, guint i) {
+  return series->clock
+             ? series->clock[i]
+             : pt_table_stamp(frame->table, g_array_index(series->history, PtSample, i).row)
+                   ->time.time;
+}
+
+/* Whether a column has a value in the history's cells from `first` to `last`. */
+gboolean pt_frame_has_values(const PtFrame *frame, const PtSeries *series, guint column,
+                             gint64 first, gint64 last);

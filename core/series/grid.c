@@ -79,6 +79,30 @@ PtTime pt_grid_time(const PtGrid *grid, gint64 cell) {
   return time;
 }
 
+double pt_step_fraction(PtStep step, gint64 from, gint64 to, gint64 time) {
+  double width = (double)(to - from);
+  if (step.unit == PT_UNIT_MICROSECONDS)
+    width = MIN(width, (double)step.count);
+  else if (step.unit == PT_UNIT_BUSINESS_DAYS && step.count == 1)
+    width = MIN(width, PT_DAY);
+  return MIN((double)(time - from) / width, 1);
+}
+
+/* A step that is named by the last day of a month began after the step before it. */
+static gint64 start_of(const PtGrid *grid, gint64 cell) {
+  return grid->step.unit == PT_UNIT_MONTHS && grid->month_end
+             ? pt_grid_time(grid, cell - 1).time + PT_DAY
+             : pt_grid_time(grid, cell).time;
+}
+
+double pt_grid_position(const PtGrid *grid, gint64 time) {
+  gint64 cell = pt_grid_cell(grid, (PtTime){time, grid->anchor.offset, grid->anchor.notation});
+  cell -= time < start_of(grid, cell);
+  cell += time >= start_of(grid, cell + 1);
+  return (double)cell +
+         pt_step_fraction(grid->step, start_of(grid, cell), start_of(grid, cell + 1), time);
+}
+
 static gboolean fits(const PtGrid *grid, const PtTime *times, guint count, double jitter) {
   double allowed = jitter * pt_step_length(grid->step);
   gint64 previous = G_MININT64;

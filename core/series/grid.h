@@ -19,6 +19,13 @@ PtGrid pt_grid_bins(PtStep step, PtTime like);
 gint64 pt_grid_cell(const PtGrid *grid, PtTime time);
 PtTime pt_grid_time(const PtGrid *grid, gint64 cell);
 
+/* Where an instant lies, in cells and their fractions: cell c covers the span from c to c + 1. */
+double pt_grid_position(const PtGrid *grid, gint64 time);
+
+/* The share of a step that has passed at `time`, if it begins at `from` and the next at `to`. A
+ * break between the two, such as a weekend, is no part of it. */
+double pt_step_fraction(PtStep step, gint64 from, gint64 to, gint64 time);
+
 /* Finds a grid of `step` with each of the ascending `times` at or near a cell of its own. */
 gboolean pt_grid_fit(PtGrid *grid, PtStep step, const PtTime *times, guint count);
 

@@ -139,3 +139,16 @@ void pt_layout_clear(PtLayout *layout) {
   g_clear_pointer(&layout->ids, g_array_unref);
   g_clear_pointer(&layout->cells, g_array_unref);
 }
+
+void pt_join_ids(GString *id, char *const *fields, const GArray *ids) {
+  g_string_truncate(id, 0);
+  for (guint i = 0; i < ids->len; i++) {
+    if (i > 0)
+      g_string_append_c(id, '/');
+    for (const char *c = fields[g_array_index(ids, int, i)]; *c; c++) {
+      if (ids->len > 1 && (*c == '/' || *c == '\\'))
+        g_string_append_c(id, '\\');
+      g_string_append_c(id, *c);
+    }
+  }
+}

@@ -21,3 +21,7 @@ typedef struct {
 gboolean pt_layout_init(PtLayout *layout, char *const *names, char *const *first,
                         const PtLayoutOptions *options, GError **error);
 void pt_layout_clear(PtLayout *layout);
+
+/* Sets `id` to the fields at the positions `ids`, joined by slashes, with any of their own escaped.
+ */
+void pt_join_ids(GString *id, char *const *fields, const GArray *ids);

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* A table's arrays count in 32 bits. */
-#define MAX_CELLS 2000000000
-
 struct PtReader {
   char *source, *time, *ids;
   gboolean ids_optional;
@@ -38,19 +35,8 @@ static double read_cell(PtTable *table, const char *text) {
   return isfinite(number) ? number : NAN;
 }
 
-/* Several ids are joined by slashes, with any of their own escaped. */
 static guint read_id(PtReader *reader, char **fields) {
-  const GArray *ids = reader->layout.ids;
-  g_string_truncate(reader->id, 0);
-  for (guint i = 0; i < ids->len; i++) {
-    if (i > 0)
-      g_string_append_c(reader->id, '/');
-    for (const char *c = fields[g_array_index(ids, int, i)]; *c; c++) {
-      if (ids->len > 1 && (*c == '/' || *c == '\\'))
-        g_string_append_c(reader->id, '\\');
-      g_string_append_c(reader->id, *c);
-    }
-  }
+  pt_join_ids(reader->id, fields, reader->layout.ids);
   return pt_table_intern(reader->table, reader->id->str);
 }
 
@@ -95,9 +81,8 @@ static gboolean read_record(gpointer data, char **fields, guint count, guint lin
   if (count != reader->n_names)
     return pt_fail(error, PT_ERROR_INPUT, "%s:%u: this row has %u fields but the header has %u",
                    reader->source, line, count, reader->n_names);
-  if (reader->rows * count > MAX_CELLS)
-    return pt_fail(error, PT_ERROR_INPUT, "%s has more than %d values", reader->source, MAX_CELLS);
-  if (!reader->table && !start_table(reader, fields, error))
+  if ((!reader->table && !start_table(reader, fields, error)) ||
+      !pt_table_check_room(reader->table, 1, error))
     return FALSE;
 
   PtTable *table = reader->table;

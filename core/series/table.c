@@ -3,6 +3,9 @@
 #define LABEL_TAG 0x7ffc0000u
 #define NAMES_LISTED 12
 
+/* A table's arrays count in 32 bits. */
+#define MAX_CELLS 2000000000
+
 typedef union {
   double cell;
   guint64 bits;
@@ -74,6 +77,26 @@ void pt_table_append(PtTable *table, const PtTable *more) {
   if (!table->time_fault)
     table->time_fault = g_strdup(more->time_fault);
   table->infinities += more->infinities;
+}
+
+void pt_table_append_row(PtTable *table, const PtTable *from, guint row) {
+  PtStamp stamp = *pt_table_stamp(from, row);
+  stamp.series = pt_table_intern(table, pt_table_label(from, stamp.series));
+  g_array_append_val(table->stamps, stamp);
+  for (int i = 0; i < table->header->n_columns; i++) {
+    double cell = pt_table_row(from, row)[i];
+    if (pt_cell_label(cell) >= 0)
+      cell = pt_cell_from_label(pt_table_intern(table, pt_table_label(from, pt_cell_label(cell))));
+    g_array_append_val(table->cells, cell);
+  }
+  if (!table->time_fault)
+    table->time_fault = g_strdup(from->time_fault);
+}
+
+gboolean pt_table_check_room(const PtTable *table, guint rows, GError **error) {
+  return ((guint64)table->stamps->len + rows) * (table->header->n_columns + 1) <= MAX_CELLS ||
+         pt_fail(error, PT_ERROR_INPUT, "%s has more than %d values", table->header->source,
+                 MAX_CELLS);
 }
 
 int pt_find_name(char *const *names, const char *name) {

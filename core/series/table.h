@@ -38,6 +38,12 @@ PtTable *pt_table_new(const PtHeader *header);
 /* Adds the rows of a table with the same header. */
 void pt_table_append(PtTable *table, const PtTable *more);
 
+/* The same for one row, and only the labels that it uses. */
+void pt_table_append_row(PtTable *table, const PtTable *from, guint row);
+
+/* Fails if the table cannot take so many more rows. */
+gboolean pt_table_check_room(const PtTable *table, guint rows, GError **error);
+
 /* The position of `text` among the labels, where it is added if new. */
 guint pt_table_intern(PtTable *table, const char *text);
 

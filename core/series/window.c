@@ -72,6 +72,19 @@ PtWindow *pt_window_copy(const PtWindow *window) {
   return copy;
 }
 
+gboolean pt_window_asks_at(const PtWindow *window, int row, int step) {
+  return !window->gap || (step < window->gap && isnan(pt_window_future(window, row)[step]));
+}
+
+gboolean pt_window_asks_for(const PtWindow *window, int row) {
+  gboolean begun = FALSE, missing = FALSE;
+  for (int i = window->length - 1; window->gap && !begun && i >= 0; i--)
+    begun = !isnan(pt_window_history(window, row)[i]);
+  for (int step = 0; step < window->gap && !missing; step++)
+    missing = pt_window_asks_at(window, row, step);
+  return !window->gap || (begun && missing);
+}
+
 GPtrArray *pt_windows_new(void) {
   return g_ptr_array_new_with_free_func((GDestroyNotify)pt_window_unref);
 }

@@ -50,6 +50,13 @@ void pt_window_add_outcome(PtWindow *window);
 /* Appends `event`, with a new reference to its text. */
 void pt_window_add_event(PtWindow *window, PtEvent event);
 
+/* Whether a target's forecast is wanted at a step of the horizon, counted from 0: always, unless
+ * the window is about a gap that this value is no part of. */
+gboolean pt_window_asks_at(const PtWindow *window, int row, int step);
+
+/* Whether it is wanted at all. A target that has not begun has no gaps. */
+gboolean pt_window_asks_for(const PtWindow *window, int row);
+
 /* An array that owns PtWindow. */
 GPtrArray *pt_windows_new(void);
 

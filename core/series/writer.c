@@ -50,7 +50,7 @@ void pt_write_header(GString *text, const PtForecast *forecast) {
     g_string_append_c(text, ',');
     pt_level_append_name(text, forecast->levels[i]);
   }
-  g_string_append_c(text, '\n');
+  g_string_append(text, forecast->window->outcome ? ",actual\n" : "\n");
 }
 
 /* What all the records of one target start with. */
@@ -79,6 +79,15 @@ static void write_start(GString *text, const PtWindow *window, int row, PtFormat
   }
 }
 
+/* The line protocol has no way to write a missing value. */
+static void write_actual(GString *text, double value, PtFormat format) {
+  static const char *const keys[] = {",", ",\"actual\":", ",actual="};
+  static const char *const missing[] = {",", ",\"actual\":null", ""};
+  g_string_append(text, isnan(value) ? missing[format] : keys[format]);
+  if (!isnan(value))
+    pt_write_number(text, value, 0);
+}
+
 static void write_step(GString *text, const PtForecast *forecast, int row, int step,
                        PtFormat format) {
   gboolean json = format == PT_FORMAT_JSON_LINES;
@@ -94,6 +103,8 @@ static void write_step(GString *text, const PtForecast *forecast, int row, int s
     }
     pt_write_number(text, pt_forecast_at(forecast, row, step)[i], forecast->deviations[row]);
   }
+  if (forecast->window->outcome)
+    write_actual(text, pt_window_outcome(forecast->window, row)[step], format);
   if (format == PT_FORMAT_LINE_PROTOCOL)
     g_string_append_printf(text, " %" G_GINT64_FORMAT "%s", time.time, time.time ? "000" : "");
   g_string_append(text, json ? "}\n" : "\n");
@@ -103,7 +114,11 @@ void pt_write_forecast(GString *text, const PtForecast *forecast, PtFormat forma
   for (int row = 0; row < forecast->n_rows; row++) {
     g_autoptr(GString) start = g_string_new(NULL);
     write_start(start, forecast->window, row, format);
+    if (!pt_window_asks_for(forecast->window, row))
+      continue;
     for (int step = 0; step < forecast->window->horizon; step++) {
+      if (!pt_window_asks_at(forecast->window, row, step))
+        continue;
       g_string_append(text, start->str);
       write_step(text, forecast, row, step, format);
     }

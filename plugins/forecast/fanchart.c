@@ -65,8 +65,12 @@ static void draw_time_ticks(const PtChart *chart, const PtWindow *window, int co
   }
 }
 
+static int steps_in_question(const PtWindow *window) {
+  return window->gap ? window->gap : window->horizon;
+}
+
 static PtCurve level_curve(const PtForecast *forecast, int row, int level) {
-  return (PtCurve){pt_forecast_at(forecast, row, 0) + level, forecast->window->horizon,
+  return (PtCurve){pt_forecast_at(forecast, row, 0) + level, steps_in_question(forecast->window),
                    forecast->n_levels, 1, 1};
 }
 
@@ -106,23 +110,30 @@ static void draw_fan(PtChart *chart, const PtForecast *forecast, int row) {
 
 void pt_draw_fan_chart(PtChart chart, const PtForecast *forecast, int row) {
   const PtWindow *window = forecast->window;
-  int shown = MIN(window->length, MAX(HORIZONS_OF_HISTORY * window->horizon, LEAST_HISTORY));
+  int asked = steps_in_question(window);
+  int shown = MIN(window->length, MAX(HORIZONS_OF_HISTORY * asked, LEAST_HISTORY));
+  int ahead = MIN(window->horizon, asked + shown);
   PtCurve history = {pt_window_history(window, row) + window->length - shown, shown, 1, 1 - shown,
                      1};
+  PtCurve later = {window->outcome ? pt_window_outcome(window, row) : pt_window_future(window, row),
+                   ahead, 1, 1, 1};
   PtRange values = PT_EMPTY_RANGE;
   for (int i = 0; i < shown; i++)
     pt_range_include(&values, history.values[i]);
-  for (int i = 0; i < window->horizon * forecast->n_levels; i++)
+  for (int i = 0; i < ahead; i++)
+    pt_range_include(&values, later.values[i]);
+  for (int i = 0; i < asked * forecast->n_levels; i++)
     pt_range_include(&values, pt_forecast_at(forecast, row, 0)[i]);
 
   g_autofree char *title =
       g_strconcat(window->id, *window->id ? ": " : "", window->names[row], NULL);
-  pt_chart_frame(&chart, title, (PtRange){history.x, window->horizon}, values);
+  pt_chart_frame(&chart, title, (PtRange){history.x, ahead}, values);
   int ticks = MAX((int)(chart.right - chart.left) / PIXELS_PER_TICK, 1);
   gboolean dated = window->grid.anchor.notation != PT_NOTATION_NUMBER;
   (dated ? draw_time_ticks : draw_number_ticks)(&chart, window, ticks);
   pt_chart_rule(&chart, 0);
   draw_fan(&chart, forecast, row);
   pt_chart_line(&chart, history, PT_INK);
-  pt_chart_legend(&chart, "history", PT_INK, FALSE);
+  pt_chart_line(&chart, later, PT_INK);
+  pt_chart_legend(&chart, window->gap || window->outcome ? "observed" : "history", PT_INK, FALSE);
 }

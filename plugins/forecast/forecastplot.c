@@ -48,7 +48,8 @@ static gboolean process(gpointer stage, GstBuffer *batch, G_GNUC_UNUSED GError *
     const PtForecast *forecast = forecasts->pdata[i];
     if (self->seen < self->panels)
       g_ptr_array_add(self->forecasts, pt_forecast_ref(forecast));
-    self->seen += forecast->n_rows;
+    for (int row = 0; row < forecast->n_rows; row++)
+      self->seen += pt_window_asks_for(forecast->window, row);
   }
   return TRUE;
 }
@@ -56,16 +57,19 @@ static gboolean process(gpointer stage, GstBuffer *batch, G_GNUC_UNUSED GError *
 static gboolean finish(gpointer stage, GError **error) {
   PtForecastPlot *self = stage;
   int panels = MIN(self->seen, self->panels);
-  if (panels == 0)
-    return pt_fail(error, PT_ERROR_INPUT, "there were no forecasts to draw in %s", self->location);
+  if (panels == 0) {
+    pt_post_note(self, "there is nothing to draw, so %s is not written", self->location);
+    return TRUE;
+  }
   if (panels < self->seen)
     pt_post_note(self, "%s shows the first %d of %d forecasts", self->location, panels, self->seen);
   g_autoptr(PtPicture) picture =
       pt_picture_new(self->location, self->width, panels * self->panel_height);
   for (int i = 0, panel = 0; panel < panels; i++) {
     const PtForecast *forecast = self->forecasts->pdata[i];
-    for (int row = 0; row < forecast->n_rows && panel < panels; row++, panel++)
-      pt_draw_fan_chart(pt_chart_new(picture, panel, panels), forecast, row);
+    for (int row = 0; row < forecast->n_rows && panel < panels; row++)
+      if (pt_window_asks_for(forecast->window, row))
+        pt_draw_fan_chart(pt_chart_new(picture, panel++, panels), forecast, row);
   }
   return pt_picture_save(picture, error);
 }

@@ -2,24 +2,24 @@
  *
  *   filesrc location=sales.csv ! seriesparse time=week id=store,item ! serieswindow ! ... */
 #include "core/series/reader.h"
-#include "plugins/base/stage.h"
+#include "plugins/series/settings.h"
 
+/* Of a file. Any other source may be live, so its rows go on as they arrive. */
 #define ROWS_PER_BATCH 4096
 
 typedef struct {
   PtStage parent;
   char *time, *id;
   PtReader *reader;
+  gboolean from_file;
 } PtSeriesParse;
 
 static const PtProperty properties[] = {
-    {"time", PT_STRING, offsetof(PtSeriesParse, time),
-     .blurb = "The time column; by default, found by its name or its first value"},
-    {"id", PT_STRING, offsetof(PtSeriesParse, id),
-     .blurb = "The columns that tell series apart, as a,b or none; by default, found by name"},
+    PT_LAYOUT_PROPERTIES(PtSeriesParse),
     {0},
 };
 
+/* NULL unless the source is a file. */
 static char *name_source(PtSeriesParse *self) {
   g_autoptr(GstPad) pad = gst_element_get_static_pad(GST_ELEMENT(self), "sink");
   g_autoptr(GstQuery) query = gst_query_new_uri();
@@ -27,13 +27,15 @@ static char *name_source(PtSeriesParse *self) {
   if (gst_pad_peer_query(pad, query))
     gst_query_parse_uri(query, &uri);
   g_autofree char *path = uri ? g_filename_from_uri(uri, NULL, NULL) : NULL;
-  return path ? g_filename_display_basename(path) : g_strdup("the input");
+  return path ? g_filename_display_basename(path) : NULL;
 }
 
 static PtReader *reader_of(PtSeriesParse *self) {
   if (!self->reader) {
     g_autofree char *source = name_source(self);
-    self->reader = pt_reader_new(&(PtLayoutOptions){source, self->time, self->id, FALSE});
+    self->from_file = source != NULL;
+    self->reader = pt_reader_new(
+        &(PtLayoutOptions){source ? source : "the input", self->time, self->id, FALSE});
   }
   return self->reader;
 }
@@ -53,7 +55,7 @@ static gboolean process(gpointer self, GstBuffer *buffer, GError **error) {
     return pt_fail(error, PT_ERROR_PIPELINE, "seriesparse cannot read this kind of buffer");
   gboolean read = pt_reader_feed(reader_of(self), (const char *)map.data, map.size, error);
   gst_buffer_unmap(buffer, &map);
-  return read && push_rows(self, ROWS_PER_BATCH);
+  return read && push_rows(self, ((PtSeriesParse *)self)->from_file ? ROWS_PER_BATCH : 1);
 }
 
 static gboolean finish(gpointer self, GError **error) {

@@ -5,3 +5,4 @@
 
 extern const PtCommand pt_forecast_command, pt_run_command, pt_devices_command, pt_models_command,
     pt_bench_command;
+extern const PtCommand pt_impute_command;

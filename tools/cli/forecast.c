@@ -1,8 +1,16 @@
-#include "tools/cli/commands.h"
+#include "tools/cli/forecast.h"
 
 static const PtOption options[] = {
     {"future", "FILE", .help = "The future of known covariates"},
     {"skip-empty", .help = "Leave out series without values instead of failing"},
+    {0},
+};
+
+const PtOption pt_forecast_options[] = {
+    {"events", "FILE",
+     .help = "What is said about the series: text, and id, timestamp, start, end or value"},
+    {"entities", "FILE", .help = "What each series is: id and description"},
+    {"max-events", "COUNT", .help = "The most events that a forecast reads (default: 64)"},
     {"cross-learning", .help = "Let the series of a batch inform each other"},
     {"batch-size", "ROWS",
      .help = "Rows in a batch (default: what suits the device; 256 if cross-learning)"},
@@ -15,7 +23,7 @@ static const PtOption options[] = {
     {0},
 };
 
-static gboolean run(PtArguments *arguments, GError **error) {
+gboolean pt_run_on_file(PtArguments *arguments, const char *pipeline, GError **error) {
   const char *input = arguments->operands[0];
   if (!g_str_equal(input, "-")) {
     if (!g_hash_table_contains(arguments->parameters, "print-pipeline") &&
@@ -23,8 +31,12 @@ static gboolean run(PtArguments *arguments, GError **error) {
       return FALSE;
     pt_parameters_set(arguments->parameters, "input", input);
   }
-  g_autofree char *description = pt_description_built_in("forecast");
+  g_autofree char *description = pt_description_built_in(pipeline);
   return pt_arguments_run(arguments, description, error);
+}
+
+static gboolean run(PtArguments *arguments, GError **error) {
+  return pt_run_on_file(arguments, "forecast", error);
 }
 
 const PtCommand pt_forecast_command = {
@@ -33,6 +45,7 @@ const PtCommand pt_forecast_command = {
     .summary = "Forecast the series of a CSV file\nFILE may be gzipped, or - for standard input.",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {pt_column_options, pt_grid_options, pt_model_options, options, pt_run_options},
+    .options = {pt_column_options, pt_grid_options, pt_model_options, options, pt_forecast_options,
+                pt_run_options},
     .run = run,
 };

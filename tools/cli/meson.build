@@ -5,6 +5,7 @@ cli_sources = files(
   'description.c',
   'devices.c',
   'forecast.c',
+  'impute.c',
   'models.c',
   'options.c',
   'run.c',

@@ -1,0 +1,32 @@
+/* An events file, read. */
+#pragma once
+
+#include "core/series/table.h"
+
+#define PT_ALWAYS G_MININT64
+#define PT_NEVER G_MAXINT64
+
+/* Times are on the clock of the series. */
+typedef struct {
+  char *text;         /* a GRefString */
+  gint64 known;       /* or PT_ALWAYS */
+  gboolean scheduled; /* the file gives a start or an end */
+  gint64 start, end;  /* without them, `known` and PT_NEVER */
+  double value;
+  gint64 latest_end; /* of the scheduled events in its list so far, or PT_ALWAYS */
+} PtStatement;
+
+typedef struct {
+  GHashTable *lists; /* id -> GArray of PtStatement, in order; "" is for every series */
+  guint count;
+  gsize bytes;
+} PtEvents;
+
+PT_DECLARE_SHARED(PtEvents, pt_events)
+
+/* `like` is a time of the series. If only one side has offsets, both are read as one local clock.
+ */
+PtEvents *pt_events_load(const char *path, const PtHeader *header, PtTime like, GError **error);
+
+/* By the time known, then by text. */
+int pt_statement_compare(gconstpointer a, gconstpointer b);

@@ -1,0 +1,34 @@
+#include "plugins/series/settings.h"
+
+gboolean pt_series_settings_parse(const PtSeriesSettings *settings, PtFrameOptions *options,
+                                  GError **error) {
+  options->columns = (PtColumnOptions){settings->target, settings->covariates, settings->known};
+  return pt_frame_options_set_frequency(options, settings->frequency, error) &&
+         pt_span_parse(settings->horizon, "horizon", &options->horizon, error) &&
+         pt_span_parse(settings->context, "context", &options->context, error);
+}
+
+PtLimits pt_ask_limits(gpointer stage, PtFrameOptions *options) {
+  PtLimits limits = {.context = 32768, .reach = 1024, .patch = 1, .tokens = G_MAXINT, .rows = 256};
+  g_autoptr(GstStructure) question = gst_structure_new_empty(PT_LIMITS_QUESTION);
+  pt_stage_ask(stage, &question);
+  gst_structure_get_int(question, "context", &limits.context);
+  gst_structure_get_int(question, "reach", &limits.reach);
+  gst_structure_get_int(question, "patch", &limits.patch);
+  gst_structure_get_int(question, "rows", &limits.rows);
+  if (gst_structure_get_int(question, "tokens", &limits.tokens))
+    limits.rows = G_MAXINT;
+  options->max_context = limits.context;
+  options->reach = limits.reach;
+  return limits;
+}
+
+gboolean pt_check_events_are_read(gpointer stage, const PtAnnotations *annotations,
+                                  GError **error) {
+  g_autoptr(GstStructure) question = gst_structure_new_empty(PT_EVENTS_QUESTION);
+  return !annotations || !annotations->events || pt_stage_ask(stage, &question) ||
+         pt_fail(error, PT_ERROR_MODEL,
+                 "this model cannot read events, so %s would change nothing; `pythia train "
+                 "finetune` makes one that can",
+                 annotations->source);
+}
