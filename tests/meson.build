@@ -18,3 +18,5 @@ foreach name, suite : suites
   test(name, program, suite: suite, protocol: 'tap', timeout: 600, depends: plugins,
     env: {'GST_PLUGIN_PATH': meson.project_build_root() / 'plugins'})
 endforeach
+
+subdir('series')

@@ -10,6 +10,7 @@ typedef struct {
   PtColumnOptions columns;
   gboolean by_rows; /* rows are consecutive steps, whatever their times */
   PtStep step;      /* none means that it is inferred */
+  PtGrid grid;      /* if it has a step, every series is put on it */
   PtSpan horizon, context;
   int max_context, reach; /* of the model: a longer duration coarsens an inferred grid */
   gboolean endless;       /* more rows will follow, so defaults do not suit themselves to these */

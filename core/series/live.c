@@ -5,10 +5,10 @@
 
 typedef struct {
   PtTable *rows;
-  PtFrameOptions options; /* with the step and lengths fixed, once `settled` */
+  PtFrameOptions options; /* with the grid and lengths fixed, once `settled` */
   gboolean settled;
-  /* The next origin, and what completes its window: times, or row numbers if taken by rows. */
-  gint64 next, due;
+  gint64 next; /* the next origin's cell, or its row's number if taken by rows */
+  gint64 due;  /* likewise, of what completes its window */
 } Tail;
 
 struct PtLive {
@@ -77,6 +77,7 @@ static void settle_tail(Tail *tail, const PtFrame *frame) {
   const PtSeries *series = pt_frame_series(frame, 0);
   tail->options.by_rows = frame->by_rows;
   tail->options.step = series->grid.step;
+  tail->options.grid = series->grid;
   tail->options.horizon = (PtSpan){.steps = series->horizon};
   tail->options.context = (PtSpan){.steps = series->context};
   tail->settled = TRUE;
@@ -91,17 +92,6 @@ static PtFrame *understand(PtLive *live, Tail *tail, GError **error) {
   if (!frame || (!live->annotations && !settle_stream(live, frame, error)))
     return NULL;
   return g_steal_pointer(&frame);
-}
-
-static gint64 mark_of(const Tail *tail, const PtSeries *series, gint64 cell) {
-  return tail->options.by_rows ? tail->options.first_row + cell
-                               : pt_grid_time(&series->grid, cell).time;
-}
-
-static gint64 cell_of(const Tail *tail, const PtSeries *series, gint64 mark) {
-  PtTime time = series->grid.anchor;
-  time.time = mark;
-  return tail->options.by_rows ? mark - tail->options.first_row : pt_grid_cell(&series->grid, time);
 }
 
 /* Keeps the last row regardless, for the tail to be a series still. */
@@ -134,9 +124,9 @@ static gboolean advance(PtLive *live, Tail *tail, gboolean ended, GPtrArray *win
   const PtSeries *series = pt_frame_series(frame, 0);
   gint64 stride =
       MIN(pt_span_steps(live->options.stride, series->grid.step, series->horizon), PT_MAX_HORIZON);
+  gint64 shift = frame->by_rows ? tail->options.first_row : 0;
   PtCut cut = {series,
-               tail->settled ? cell_of(tail, series, tail->next)
-                             : pt_series_first(series) + stride - 1,
+               tail->settled ? tail->next - shift : pt_series_first(series) + stride - 1,
                series->context,
                series->horizon,
                .outcome = live->options.outcomes,
@@ -148,10 +138,8 @@ static gboolean advance(PtLive *live, Tail *tail, gboolean ended, GPtrArray *win
   for (; cut.origin + wait <= pt_series_last(series); cut.origin = step_on(&cut, stride))
     if (pt_cut_can_teach(frame, &cut))
       g_ptr_array_add(windows, pt_annotations_cut(live->annotations, frame, &cut));
-  gboolean exact = frame->by_rows || series->grid.binned;
-  tail->next = mark_of(tail, series, cut.origin);
-  tail->due = mark_of(tail, series, cut.origin + wait) -
-              (exact ? 0 : (gint64)(pt_step_length(series->grid.step) / 2));
+  tail->next = cut.origin + shift;
+  tail->due = tail->next + wait;
   forget_through(tail, series, cut.origin - cut.context);
   return TRUE;
 }
@@ -172,8 +160,9 @@ static gboolean is_due(const Tail *tail) {
   guint last = tail->rows->stamps->len - 1;
   if (!tail->settled)
     return last + 1 >= SETTLING_ROWS;
-  return (tail->options.by_rows ? tail->options.first_row + last
-                                : pt_table_stamp(tail->rows, last)->time.time) >= tail->due;
+  if (tail->options.by_rows)
+    return tail->options.first_row + last >= tail->due;
+  return pt_grid_cell(&tail->options.grid, pt_table_stamp(tail->rows, last)->time) >= tail->due;
 }
 
 gboolean pt_live_feed(PtLive *live, const PtTable *rows, GPtrArray *windows, GError **error) {

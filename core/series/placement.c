@@ -106,7 +106,9 @@ static gboolean place_by_time(const PtFrame *frame, PtSeries *series, PtStep usu
   series->history = sorted_by_time(frame, unsorted);
   guint count = series->history->len;
   g_autofree PtTime *times = times_of(frame, series->history);
-  if (options->step.count) {
+  if (options->grid.step.count) {
+    series->grid = options->grid;
+  } else if (options->step.count) {
     if (!pt_grid_fit(&series->grid, options->step, times, count))
       series->grid = pt_grid_bins(options->step, times[count - 1]);
   } else if (!infer_grid(&series->grid, usual, times, count)) {
