@@ -12,6 +12,7 @@ core_sources = files(
   'model/tokens.c',
   'nn/layers.c',
   'series/annotations.c',
+  'series/bridge.c',
   'series/columns.c',
   'series/corpus.c',
   'series/csv.c',

@@ -1,5 +1,7 @@
 #include "core/series/forecast.h"
 
+#include "core/series/bridge.h"
+
 #include <math.h>
 
 #define MAX_LEVELS 1000
@@ -83,7 +85,20 @@ static void copy_step(double *to, const double *from, int count, double floor, g
   }
 }
 
-PtForecast *pt_forecast_finish(const PtForecast *forecast, const PtFinish *finish) {
+static PtForecast *bridge(const PtForecast *model) {
+  const PtWindow *window = model->window;
+  PtForecast *bent = pt_forecast_new(window, window->n_targets, model->levels, model->n_levels);
+  memcpy(bent->values, model->values,
+         sizeof(double) * bent->n_rows * window->horizon * bent->n_levels);
+  for (int row = 0; row < bent->n_rows; row++) {
+    bent->deviations[row] = model->deviations[row];
+    pt_bridge_bend(bent, row);
+  }
+  return bent;
+}
+
+PtForecast *pt_forecast_finish(const PtForecast *model, const PtFinish *finish) {
+  g_autoptr(PtForecast) forecast = model->window->withheld ? bridge(model) : pt_forecast_ref(model);
   const PtWindow *window = forecast->window;
   const double *levels = (const double *)finish->levels->data;
   int count = forecast->n_levels;

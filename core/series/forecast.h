@@ -40,4 +40,4 @@ typedef struct {
 } PtFinish;
 
 /* The targets of a model's forecast, as users get them. */
-PtForecast *pt_forecast_finish(const PtForecast *forecast, const PtFinish *finish);
+PtForecast *pt_forecast_finish(const PtForecast *model, const PtFinish *finish);

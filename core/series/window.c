@@ -9,6 +9,7 @@ static void window_clear(PtWindow *window) {
   g_free(window->future);
   g_free(window->never_negative);
   g_free(window->outcome);
+  g_free(window->withheld);
   g_free(window->description);
   g_array_unref(window->events);
 }
@@ -64,6 +65,8 @@ PtWindow *pt_window_copy(const PtWindow *window) {
   copy->origin = window->origin;
   copy->gap = window->gap;
   copy->outcome = g_memdup2(window->outcome, sizeof(double) * window->n_targets * window->horizon);
+  copy->withheld =
+      g_memdup2(window->withheld, sizeof(double) * window->n_targets * window->horizon);
   memcpy(copy->history, window->history, sizeof(double) * rows * window->length);
   memcpy(copy->future, window->future, sizeof(double) * rows * window->horizon);
   memcpy(copy->never_negative, window->never_negative, sizeof(gboolean) * rows);
@@ -73,7 +76,7 @@ PtWindow *pt_window_copy(const PtWindow *window) {
 }
 
 gboolean pt_window_asks_at(const PtWindow *window, int row, int step) {
-  return !window->gap || (step < window->gap && isnan(pt_window_future(window, row)[step]));
+  return !window->gap || (step < window->gap && isnan(pt_window_later(window, row)[step]));
 }
 
 gboolean pt_window_asks_for(const PtWindow *window, int row) {

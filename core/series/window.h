@@ -34,6 +34,8 @@ typedef struct {
   GArray *events;    /* PtEvent, oldest first */
   int gap; /* if not 0, only this many steps are in question; the targets' `future` goes on beyond
               them */
+  double *withheld; /* [n_targets, horizon]: that `future`, kept from the model, or NULL; see
+                       bridge.h */
 } PtWindow;
 
 PT_DECLARE_SHARED(PtWindow, pt_window)
@@ -70,6 +72,11 @@ static inline double *pt_window_future(const PtWindow *window, int row) {
 
 static inline double *pt_window_outcome(const PtWindow *window, int row) {
   return window->outcome + (gsize)row * window->horizon;
+}
+
+/* What is known of a target within and beyond a gap, whether or not the model sees it. */
+static inline const double *pt_window_later(const PtWindow *window, int row) {
+  return (window->withheld ? window->withheld : window->future) + (gsize)row * window->horizon;
 }
 
 /* The origin is step 0, and the horizon steps 1 and up. */

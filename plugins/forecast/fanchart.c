@@ -115,7 +115,7 @@ void pt_draw_fan_chart(PtChart chart, const PtForecast *forecast, int row) {
   int ahead = MIN(window->horizon, asked + shown);
   PtCurve history = {pt_window_history(window, row) + window->length - shown, shown, 1, 1 - shown,
                      1};
-  PtCurve later = {window->outcome ? pt_window_outcome(window, row) : pt_window_future(window, row),
+  PtCurve later = {window->outcome ? pt_window_outcome(window, row) : pt_window_later(window, row),
                    ahead, 1, 1, 1};
   PtRange values = PT_EMPTY_RANGE;
   for (int i = 0; i < shown; i++)

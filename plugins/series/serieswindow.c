@@ -4,6 +4,7 @@
  *   fdsrc ! seriesparse ! serieswindow mode=live outcomes=true ! ...
  *
  * The model downstream says how much history it reads and how much work makes a good batch. */
+#include "core/series/bridge.h"
 #include "core/series/live.h"
 #include "core/series/origins.h"
 #include "core/series/reader.h"
@@ -17,7 +18,7 @@ typedef struct {
   char *future, *stride;
   int mode, batch_size;
   PtRolling rolling;
-  gboolean skip_empty;
+  gboolean bridge, skip_empty;
 
   PtFrameOptions options;
   PtBatcher batcher;
@@ -39,6 +40,8 @@ static const PtProperty properties[] = {
      .blurb = "The distance between origins, in steps or as a duration; by default, the horizon"},
     {"outcomes", PT_BOOLEAN, FIELD(rolling.outcomes),
      .blurb = "Stop a horizon before the data does, and give each window what followed it"},
+    {"bridge", PT_BOOLEAN, FIELD(bridge),
+     .blurb = "Bend a gap's forecast to the values after it, instead of showing the model those"},
     {"batch-size", PT_INTEGER, FIELD(batch_size), "0",
      "Windows join a batch until it has this many rows; 0 lets the model decide", 0, G_MAXINT,
      NULL},
@@ -190,6 +193,8 @@ static gboolean cut_all(PtSeriesWindow *self, GError **error) {
   summarise(self, frame, annotations, cuts);
   for (guint i = 0; i < cuts->len; i++) {
     PtWindow *window = pt_annotations_cut(annotations, frame, &g_array_index(cuts, PtCut, i));
+    if (self->bridge && window->gap)
+      pt_bridge_withhold(window);
     if (!pt_batcher_add(&self->batcher, window) ||
         (i + 1 == cuts->len && !pt_batcher_flush(&self->batcher)))
       return FALSE;

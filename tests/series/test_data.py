@@ -6,7 +6,8 @@ import json
 import numpy as np
 import pytest
 
-from tests.support.command import DATA, assert_refused, launch, pythia, rows_of
+from tests.support.command import DATA, assert_refused, launch, pythia, rows_of, values_of
+from tests.support.models import REAL
 from tests.support.series import hours, wave, write_csv
 
 DATASETS = sorted(path.parent for path in DATA.glob("train/*/dataset.json"))
@@ -62,3 +63,14 @@ def test_impute_without_gaps_says_so(model, tmp_path):
 def test_real_datasets_give_windows(dataset, held_out):
     done = launch(f"corpussrc location={dataset} held-out={held_out} ! fakesink")
     assert done.returncode == 0, done.stderr
+
+
+def test_a_gap_is_bridged_to_what_follows_it(models, tmp_path):
+    walk = np.cumsum(np.cumsum(np.random.RandomState(0).randn(300)))
+    holed = np.where((np.arange(300) >= 250) & (np.arange(300) < 262), np.nan, walk)
+    words = ("--model", models(REAL), "--quantiles", 0.5, "--floor", "none")
+    filled = pythia("impute", write_csv(tmp_path / "a", {"t": range(300), "y": holed}), *words)
+    before = write_csv(tmp_path / "b", {"t": range(250), "y": walk[:250]})
+    unaided = pythia("forecast", before, "--horizon", 12, *words)
+    errors = [np.abs(values_of(done)[:, 0] - walk[250:262]).mean() for done in (filled, unaided)]
+    assert errors[0] < 0.7 * errors[1]
