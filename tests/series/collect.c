@@ -87,9 +87,11 @@ void assert_refused(const char *line, const char *words) {
 
 static void run_in_scratch(gconstpointer test) {
   g_autofree char *before = g_get_current_dir();
-  g_assert_cmpint(g_mkdir_with_parents(g_get_home_dir(), 0700), ==, 0);
-  g_assert_cmpint(g_chdir(g_get_home_dir()), ==, 0);
+  g_autofree char *scratch = g_dir_make_tmp("pythia-series-XXXXXX", NULL);
+  g_assert_cmpint(g_chdir(scratch), ==, 0);
   ((GTestFunc)test)();
+  g_assert_true(g_spawn_sync(before, (char *[]){"rm", "-r", scratch, NULL}, NULL,
+                             G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL));
   g_assert_cmpint(g_chdir(before), ==, 0);
 }
 

@@ -128,7 +128,7 @@ static void a_file_is_a_corpus(void) {
 
 int main(int argc, char **argv) {
   gst_init(NULL, NULL);
-  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init(&argc, &argv, NULL);
   add_test("/corpus/training-and-validation-are-apart", training_and_validation_are_apart);
   add_test("/corpus/memory-changes-no-draw", memory_changes_no_draw);
   add_test("/corpus/datasets-can-be-set-aside", datasets_can_be_set_aside);

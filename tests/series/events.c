@@ -128,7 +128,7 @@ static void nothing_leaks(void) {
 
 int main(int argc, char **argv) {
   gst_init(NULL, NULL);
-  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init(&argc, &argv, NULL);
   add_test("/events/a-forecast-uses-every-event", a_forecast_uses_every_event);
   add_test("/events/earlier-origins-see-what-was-known", earlier_origins_see_what_was_known);
   add_test("/events/the-cap-spares-the-horizon", the_cap_spares_the_horizon);

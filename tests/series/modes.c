@@ -97,7 +97,7 @@ static void the_live_tail_is_bounded(void) {
 
 int main(int argc, char **argv) {
   gst_init(NULL, NULL);
-  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init(&argc, &argv, NULL);
   add_test("/modes/outcomes-end-with-the-data", outcomes_end_with_the_data);
   add_test("/modes/each-gap-gets-a-window", each_gap_gets_a_window);
   add_test("/modes/live-windows-are-the-rolling-ones", live_windows_are_the_rolling_ones);
