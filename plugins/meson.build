@@ -5,11 +5,14 @@ chart = declare_dependency(
 
 plugin_sources = {
   'series': [
+    'series/batcher.c',
+    'series/corpussrc.c',
     'series/plugin.c',
     'series/seriesparse.c',
     'series/seriesperturb.c',
     'series/seriestestsrc.c',
     'series/serieswindow.c',
+    'series/settings.c',
   ],
   'pythia': [
     'pythia/nullcontext.c',

@@ -21,3 +21,4 @@ endforeach
 
 subdir('text')
 subdir('synthetic')
+subdir('series')

@@ -10,6 +10,7 @@ static void window_clear(PtWindow *window) {
   g_free(window->never_negative);
   g_free(window->outcome);
   pt_window_unref(window->whole);
+  g_free(window->withheld);
   g_free(window->description);
   g_array_unref(window->events);
 }
@@ -73,9 +74,24 @@ PtWindow *pt_window_copy(const PtWindow *window) {
   gsize rows = window->n_rows;
   PtWindow *copy = pt_window_reshape(window, window->length, window->horizon);
   copy->outcome = g_memdup2(window->outcome, sizeof(double) * window->n_targets * window->horizon);
+  copy->withheld =
+      g_memdup2(window->withheld, sizeof(double) * window->n_targets * window->horizon);
   memcpy(copy->history, window->history, sizeof(double) * rows * window->length);
   memcpy(copy->future, window->future, sizeof(double) * rows * window->horizon);
   return copy;
+}
+
+gboolean pt_window_asks_at(const PtWindow *window, int row, int step) {
+  return !window->gap || (step < window->gap && isnan(pt_window_later(window, row)[step]));
+}
+
+gboolean pt_window_asks_for(const PtWindow *window, int row) {
+  gboolean begun = FALSE, missing = FALSE;
+  for (int i = window->length - 1; window->gap && !begun && i >= 0; i--)
+    begun = !isnan(pt_window_history(window, row)[i]);
+  for (int step = 0; step < window->gap && !missing; step++)
+    missing = pt_window_asks_at(window, row, step);
+  return !window->gap || (begun && missing);
 }
 
 GPtrArray *pt_windows_new(void) {

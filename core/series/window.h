@@ -35,6 +35,8 @@ typedef struct PtWindow {
   int gap; /* if not 0, only this many steps are in question; the targets' `future` goes on beyond
               them */
   struct PtWindow *whole; /* the window that this is the targets of, or NULL */
+  double *withheld; /* [n_targets, horizon]: that `future`, kept from the model, or NULL; see
+                       bridge.h */
 } PtWindow;
 
 PT_DECLARE_SHARED(PtWindow, pt_window)
@@ -54,6 +56,13 @@ void pt_window_add_outcome(PtWindow *window);
 /* Appends `event`, with a new reference to its text. */
 void pt_window_add_event(PtWindow *window, PtEvent event);
 
+/* Whether a target's forecast is wanted at a step of the horizon, counted from 0: always, unless
+ * the window is about a gap that this value is no part of. */
+gboolean pt_window_asks_at(const PtWindow *window, int row, int step);
+
+/* Whether it is wanted at all. A target that has not begun has no gaps. */
+gboolean pt_window_asks_for(const PtWindow *window, int row);
+
 /* An array that owns PtWindow. */
 GPtrArray *pt_windows_new(void);
 
@@ -67,6 +76,11 @@ static inline double *pt_window_future(const PtWindow *window, int row) {
 
 static inline double *pt_window_outcome(const PtWindow *window, int row) {
   return window->outcome + (gsize)row * window->horizon;
+}
+
+/* What is known of a target within and beyond a gap, whether or not the model sees it. */
+static inline const double *pt_window_later(const PtWindow *window, int row) {
+  return (window->withheld ? window->withheld : window->future) + (gsize)row * window->horizon;
 }
 
 /* The origin is step 0, and the horizon steps 1 and up. */
