@@ -40,7 +40,7 @@ const PtTarget *pt_target_choose(const char *name, gboolean cpu, GError **error)
   for (const PtTarget *target = pt_targets; target->name; target++) {
     if (!pt_target_is_supported(target))
       continue;
-    if (name ? g_str_equal(name, target->name) : cpu || target->clblast)
+    if (name && *name ? g_str_equal(name, target->name) : cpu || target->clblast)
       return target;
     g_string_append_printf(choices, "%s%s", choices->len ? ", " : "", target->name);
   }

@@ -1,9 +1,18 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/pythia/pipelines">
+    <file>backbone.pipeline</file>
     <file>bench.pipeline</file>
+    <file>direct.pipeline</file>
+    <file>embed.pipeline</file>
+    <file>finetune.pipeline</file>
     <file>forecast.pipeline</file>
     <file>impute.pipeline</file>
+    <file>representation.pipeline</file>
+    <file>schedule.pipeline</file>
+    <file>stage1.pipeline</file>
+    <file>stage2.pipeline</file>
+    <file>windows.pipeline</file>
   </gresource>
   <gresource prefix="/pythia/examples">
     <file alias="load.csv">../examples/load.csv</file>

@@ -27,6 +27,7 @@ plugin_sources = {
     'pythia/pythialoss.c',
     'pythia/pythiapatch.c',
     'pythia/pythiapredict.c',
+    'pythia/textembed.c',
   ],
   'train': [
     'train/lossplot.c',

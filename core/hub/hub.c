@@ -235,6 +235,11 @@ char *pt_hub_fetch(const char *name, const char *const *files, PtProgress progre
   return NULL;
 }
 
+char *pt_hub_pin(const char *name, const char *folder) {
+  g_autofree char *commit = g_path_get_basename(folder);
+  return g_strdup_printf("%.*s@%s", (int)strcspn(name, "@"), name, commit);
+}
+
 static int by_name(gconstpointer a, gconstpointer b) {
   return strcmp(*(char *const *)a, *(char *const *)b);
 }

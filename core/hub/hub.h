@@ -14,5 +14,8 @@ char *pt_hub_find_cached(const char *name, const char *const *files);
 /* The same, downloading whatever is missing. A cached model never touches the network. */
 char *pt_hub_fetch(const char *name, const char *const *files, PtProgress progress, GError **error);
 
+/* "owner/model@commit", for the snapshot `folder` that `name` led to. */
+char *pt_hub_pin(const char *name, const char *folder);
+
 /* The names of the models that the cache knows of, sorted. */
 GStrv pt_hub_list_cached(void);

@@ -1,5 +1,7 @@
 #include "core/model/manifest.h"
 
+#include "core/hub/hub.h"
+
 #define FORMAT_VERSION 1
 #define SAMPLED_BYTES 64
 
@@ -34,10 +36,9 @@ char *pt_fingerprint(const PtSafetensors *weights) {
 }
 
 JsonObject *pt_manifest_new(const char *name, const char *folder, const PtSafetensors *weights) {
-  g_autofree char *commit = g_path_get_basename(folder);
-  g_autofree char *pinned = g_str_equal(name, folder)
-                                ? g_canonicalize_filename(name, NULL)
-                                : g_strdup_printf("%.*s@%s", (int)strcspn(name, "@"), name, commit);
+
+  g_autofree char *pinned =
+      g_str_equal(name, folder) ? g_canonicalize_filename(name, NULL) : pt_hub_pin(name, folder);
   JsonObject *manifest = json_object_new();
   json_object_set_string_member(manifest, "model_type", "pythia");
   json_object_set_int_member(manifest, "format_version", FORMAT_VERSION);

@@ -75,7 +75,7 @@ static void add_events(Builder *builder, const PtSubject *subject, PtAddress add
 }
 
 static void add_subject(Builder *builder, const PtSubject *subject, int number, int size) {
-  const PtWindow *window = subject->window, *whole = window->whole ? window->whole : window;
+  const PtWindow *window = subject->window, *whole = pt_window_whole(window);
   PtAddress all = {number, -1};
   if (!pt_window_has_context(whole))
     return;

@@ -35,8 +35,8 @@ typedef struct PtWindow {
   int gap; /* if not 0, only this many steps are in question; the targets' `future` goes on beyond
               them */
   struct PtWindow *whole; /* the window that this is the targets of, or NULL */
-  double *withheld; /* [n_targets, horizon]: that `future`, kept from the model, or NULL; see
-                       bridge.h */
+  double *withheld;       /* [n_targets, horizon]: that `future`, kept from the model, or NULL; see
+                             bridge.h */
 } PtWindow;
 
 PT_DECLARE_SHARED(PtWindow, pt_window)
@@ -65,6 +65,10 @@ gboolean pt_window_asks_for(const PtWindow *window, int row);
 
 /* An array that owns PtWindow. */
 GPtrArray *pt_windows_new(void);
+
+static inline const PtWindow *pt_window_whole(const PtWindow *window) {
+  return window->whole ? window->whole : window;
+}
 
 static inline double *pt_window_history(const PtWindow *window, int row) {
   return window->history + (gsize)row * window->length;

@@ -89,8 +89,13 @@ static gboolean read_config(PtTextEncoder *self, char **origin, GError **error) 
   return !failure;
 }
 
+static gboolean is_default(const char *name) {
+  return g_str_equal(name, PT_DEFAULT_TEXT_ENCODER) ||
+         g_str_has_prefix(name, PT_DEFAULT_TEXT_ENCODER "@");
+}
+
 static char *resolve_name(const PtTextEncoderSettings *settings) {
-  if (settings->model && g_str_equal(settings->name, PT_DEFAULT_TEXT_ENCODER)) {
+  if (settings->model && is_default(settings->name)) {
     g_autofree char *folder = g_build_filename(settings->model, PT_TEXT_ENCODER_FOLDER, NULL);
     if (g_file_test(folder, G_FILE_TEST_IS_DIR))
       return g_steal_pointer(&folder);
@@ -112,7 +117,7 @@ PtTextEncoder *pt_text_encoder_new(const PtTextEncoderSettings *settings, GError
   self->precision = settings->precision;
   self->progress = settings->progress;
   g_autofree char *origin = NULL;
-  if (self->from_hub && g_str_equal(self->name, PT_DEFAULT_TEXT_ENCODER))
+  if (self->from_hub && is_default(self->name))
     self->width = DEFAULT_WIDTH;
   else if (!read_config(self, &origin, error))
     return NULL;

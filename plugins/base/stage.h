@@ -81,7 +81,8 @@ gboolean pt_stage_ask(gpointer self, GstStructure **question);
 
 /* A question that a model answers with the int fields "context" (the most steps it reads), "reach"
  * (the steps of one pass), "patch" (steps to a token), and a budget for each batch in "tokens" or,
- * if that is absent, in "rows". */
+ * if that is absent, in "rows". The boolean "fills-gaps" says that it was trained on masked blocks.
+ */
 #define PT_LIMITS_QUESTION "pythia-limits"
 
 /* A question that is answered, with nothing, by a stage that lets events change forecasts. */

@@ -68,8 +68,11 @@ static gboolean open_patch(gpointer stage, GError **error) {
     return FALSE;
   self->chain = pt_manifest_chain(self->model->manifest);
   self->batches = 0;
-  if (trained)
+  if (trained) {
     pt_manifest_clear_chain(self->model->manifest);
+    pt_manifest_set_property(self->model->manifest, "pythiapatch", "fills-gaps",
+                             self->tasks == FORECAST ? "false" : "true");
+  }
   return pt_stage_use_model(self, self->model, error);
 }
 
@@ -90,6 +93,8 @@ static gboolean answer(gpointer stage, GstStructure *question) {
   gst_structure_set(question, "context", G_TYPE_INT, backbone->patching.max_context, "reach",
                     G_TYPE_INT, pt_backbone_reach(backbone), "patch", G_TYPE_INT,
                     backbone->patching.size, "rows", G_TYPE_INT, CROSS_LEARNING_ROWS, NULL);
+  const char *tasks = pt_manifest_property(self->model->manifest, "pythiapatch", "fills-gaps");
+  gst_structure_set(question, "fills-gaps", G_TYPE_BOOLEAN, g_strcmp0(tasks, "true") == 0, NULL);
   int tokens = device->cpu ? TOKENS_PER_CPU_CORE * (int)device->compute_units : TOKENS_ON_GPU;
   if (!self->cross_learning)
     gst_structure_set(question, "tokens", G_TYPE_INT, tokens, NULL);

@@ -1,6 +1,8 @@
 /* textembed: turns the texts of each batch into vectors, for a context module.
  *
  *   ... ! pythiapatch ! ... ! textembed encoder=intfloat/e5-small-v2 ! pythiacontext ! ... */
+#include "core/hub/hub.h"
+#include "core/model/manifest.h"
 #include "core/model/model.h"
 #include "core/text/encoder.h"
 #include "core/text/vectorfile.h"
@@ -26,15 +28,19 @@ typedef struct {
 
 static const PtProperty properties[] = {
     {"encoder", PT_STRING, offsetof(PtTextEmbed, encoder_name), PT_DEFAULT_TEXT_ENCODER,
-     .blurb = "A BERT sentence encoder: a folder, or a Hugging Face name"},
+     .blurb = "A BERT sentence encoder: a folder, or a Hugging Face name",
+     .record = PT_RECORD_DEFAULT},
     {"prefix", PT_STRING, offsetof(PtTextEmbed, prefix),
-     .blurb = "Put before each text; unless set, \"query: \" for e5 models and otherwise nothing"},
+     .blurb = "Put before each text; unless set, \"query: \" for e5 models and otherwise nothing",
+     .record = PT_RECORD_DEFAULT},
     {"precision", PT_CHOICE, offsetof(PtTextEmbed, precision),
      .blurb = "The precision of the encoder's matrix products", .choices = "f32,bf16,int8"},
     {"vectors", PT_STRING, offsetof(PtTextEmbed, vectors_path),
-     .blurb = "A JSON Lines file of texts and their vectors, to use instead of an encoder"},
+     .blurb = "A JSON Lines file of texts and their vectors, to use instead of an encoder",
+     .record = PT_RECORD_DEFAULT},
     {"normalize", PT_BOOLEAN, offsetof(PtTextEmbed, normalize), "true",
-     .blurb = "Scale each vector so that its norm is the square root of its width"},
+     .blurb = "Scale each vector so that its norm is the square root of its width",
+     .record = PT_RECORD_DEFAULT},
     {"replace", PT_CHOICE, offsetof(PtTextEmbed, replace),
      .blurb = "Replace every vector, to test what a model makes of them",
      .choices = "none,zeros,random"},
@@ -45,14 +51,6 @@ static const PtProperty properties[] = {
 
 static gboolean is_set(const char *value) {
   return value && *value;
-}
-
-static gboolean open_embed(gpointer stage, GError **error) {
-  PtTextEmbed *self = stage;
-  if (!is_set(self->vectors_path))
-    return TRUE;
-  self->given = pt_vector_file_load(self->vectors_path, error);
-  return self->given != NULL;
 }
 
 static void drop_encoder(PtTextEmbed *self) {
@@ -83,6 +81,18 @@ static gboolean choose_encoder(PtTextEmbed *self, const PtModel *model, GError *
   return self->encoder != NULL;
 }
 
+/* A trained model names the very commit whose vectors it learned from. */
+static void pin_encoder(const PtTextEmbed *self, const PtModel *model) {
+  const char *name = self->encoder_name;
+  g_autofree char *folder = name && pt_hub_is_name(name)
+                                ? pt_hub_find_cached(name, (const char *[]){"config.json", NULL})
+                                : NULL;
+  g_autofree char *pinned = folder ? pt_hub_pin(name, folder) : NULL;
+  G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&model->store->lock);
+  if (pinned)
+    pt_manifest_set_property(model->manifest, "textembed", "encoder", pinned);
+}
+
 static void add_once(GPtrArray *texts, GHashTable *seen, const char *text) {
   if (!text || g_hash_table_contains(seen, text))
     return;
@@ -103,7 +113,7 @@ static GPtrArray *list_texts(const GPtrArray *windows, guint *n_written) {
   }
   *n_written = texts->len;
   for (guint i = 0; i < windows->len; i++) {
-    const PtWindow *window = windows->pdata[i];
+    const PtWindow *window = pt_window_whole(windows->pdata[i]);
     if (!pt_window_has_context(window))
       continue;
     for (int row = window->n_targets; row < window->n_rows; row++)
@@ -172,13 +182,19 @@ static GBytes *finish_vector(const PtTextEmbed *self, const PtTexts *raw, const 
 
 static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   PtTextEmbed *self = stage;
-  if (!self->given && !choose_encoder(self, pt_batch_get(batch, "model"), error))
+  const PtModel *model = pt_batch_get(batch, "model");
+  if (!self->given && is_set(self->vectors_path) &&
+      !(self->given = pt_vector_file_load(self->vectors_path, error)))
+    return FALSE;
+  if (!self->given && !choose_encoder(self, model, error))
     return FALSE;
   guint n_written;
   g_autoptr(GPtrArray) list = list_texts(pt_batch_get(batch, "windows"), &n_written);
   g_autoptr(PtTexts) raw = find_raw(self, list, n_written, error);
   if (!raw)
     return FALSE;
+  if (model->store->rules && !self->given && list->len > 0)
+    pin_encoder(self, model);
   g_autoptr(PtTexts) texts = pt_texts_new(raw->width);
   for (guint i = 0; i < list->len; i++)
     g_hash_table_insert(texts->vectors, g_strdup(list->pdata[i]),
@@ -194,7 +210,7 @@ static const PtStageInfo info = {
     .reads = {{"windows", "serieswindow"}, {"model", "pythiapatch"}},
     .writes = "texts",
     .properties = properties,
-    .open = open_embed,
+    .in_chain = TRUE,
     .close = close_embed,
     .process = process,
 };

@@ -12,8 +12,7 @@ static gboolean register_elements(GstPlugin *plugin) {
                               pt_series_perturb_get_type()) &&
          gst_element_register(plugin, "seriestestsrc", GST_RANK_NONE,
                               pt_series_test_source_get_type()) &&
-  return gst_element_register(plugin, "corpussrc", GST_RANK_NONE, pt_corpus_source_get_type()) &&
-         gst_element_register(plugin, "seriesparse", GST_RANK_NONE, pt_series_parse_get_type()) &&
+         gst_element_register(plugin, "corpussrc", GST_RANK_NONE, pt_corpus_source_get_type()) &&
          gst_element_register(plugin, "serieswindow", GST_RANK_NONE, pt_series_window_get_type());
 }
 

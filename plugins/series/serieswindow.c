@@ -193,7 +193,7 @@ static gboolean cut_all(PtSeriesWindow *self, GError **error) {
   summarise(self, frame, annotations, cuts);
   for (guint i = 0; i < cuts->len; i++) {
     PtWindow *window = pt_annotations_cut(annotations, frame, &g_array_index(cuts, PtCut, i));
-    if (self->bridge && window->gap)
+    if (self->bridge && window->gap && !self->batcher.limits.fills_gaps)
       pt_bridge_withhold(window);
     if (!pt_batcher_add(&self->batcher, window) ||
         (i + 1 == cuts->len && !pt_batcher_flush(&self->batcher)))

@@ -15,6 +15,7 @@ PtLimits pt_ask_limits(gpointer stage, PtFrameOptions *options) {
   gst_structure_get_int(question, "context", &limits.context);
   gst_structure_get_int(question, "reach", &limits.reach);
   gst_structure_get_int(question, "patch", &limits.patch);
+  gst_structure_get_boolean(question, "fills-gaps", &limits.fills_gaps);
   gst_structure_get_int(question, "rows", &limits.rows);
   if (gst_structure_get_int(question, "tokens", &limits.tokens))
     limits.rows = G_MAXINT;

@@ -49,6 +49,7 @@ gboolean pt_series_settings_parse(const PtSeriesSettings *settings, PtFrameOptio
 /* The fields of PT_LIMITS_QUESTION. `tokens` is G_MAXINT if the budget is in rows. */
 typedef struct {
   int context, reach, patch, tokens, rows;
+  gboolean fills_gaps;
 } PtLimits;
 
 /* Also puts the model's limits in `options`. */

@@ -99,7 +99,17 @@ static gboolean check_names(GRegex *pattern, const char *text, GHashTable *param
   return TRUE;
 }
 
-GStrv pt_description_expand(const char *text, GHashTable *parameters, GError **error) {
+static gboolean include(const GMatchInfo *match, GString *text, G_GNUC_UNUSED gpointer unused) {
+  g_auto(GStrv) parts = g_match_info_fetch_all(match);
+  g_autofree char *included = pt_description_built_in(parts[1]);
+  g_string_append(text, included ? included : parts[0]);
+  return FALSE;
+}
+
+GStrv pt_description_expand(const char *outline, GHashTable *parameters, GError **error) {
+  g_autoptr(GRegex) inclusion =
+      g_regex_new("^ *@([\\w-]+) *$", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+  g_autofree char *text = g_regex_replace_eval(inclusion, outline, -1, 0, 0, include, NULL, NULL);
   g_autoptr(GRegex) pattern = g_regex_new(PARAMETER, G_REGEX_RAW, 0, NULL);
   if (!check_names(pattern, text, parameters, error))
     return NULL;

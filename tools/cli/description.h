@@ -4,6 +4,7 @@
  *   ${name}           a parameter that must be given
  *   ${name=default}   one that need not be; a word is dropped if a parameter in it ends up empty
  *   ${name?}          keeps the rest of its line only if `name` is given; ${!name?} only if not
+ *   @name             alone on a line, stands for the built-in pipelines/NAME.pipeline
  *
  * Words are split and quoted as in a shell before parameters are filled in, and the value of a
  * property is then escaped so that it stays one value. */
@@ -19,8 +20,8 @@ void pt_parameters_set(GHashTable *parameters, const char *name, const char *val
 char *pt_description_load(const char *name, GError **error);
 char *pt_description_built_in(const char *name);
 
-/* The arguments for gst-launch-1.0. A parameter that `text` does not mention is an error. */
-GStrv pt_description_expand(const char *text, GHashTable *parameters, GError **error);
+/* The arguments for gst-launch-1.0. A parameter that it does not mention is an error. */
+GStrv pt_description_expand(const char *outline, GHashTable *parameters, GError **error);
 
 /* The words, quoted for a shell where they need it. */
 char *pt_shell_join(char *const *words);

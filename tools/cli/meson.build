@@ -4,12 +4,14 @@ cli_sources = files(
   'console.c',
   'description.c',
   'devices.c',
+  'embed.c',
   'forecast.c',
   'impute.c',
   'models.c',
   'options.c',
   'run.c',
   'runner.c',
+  'train.c',
 )
 
 # All but main(), which the tests link too.

@@ -1,5 +1,7 @@
 #include "core/hub/hub.h"
+#include "core/model/manifest.h"
 #include "core/model/model.h"
+#include "core/text/encoder.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/console.h"
 
@@ -25,11 +27,13 @@ static void list(void) {
     puts(PT_DEFAULT_MODEL " (default)\n   not downloaded yet; `pythia models pull` fetches it");
 }
 
-static gboolean copy_model(const char *from, const char *to, GError **error) {
-  g_mkdir_with_parents(to, 0777);
-  for (const char *const *file = pt_model_files; *file; file++) {
+static gboolean copy_files(const char *from, const char *to, const char *const *files,
+                           GError **error) {
+  for (const char *const *file = files; *file; file++) {
     g_autofree char *source = g_build_filename(from, *file, NULL);
     g_autofree char *destination = g_build_filename(to, *file, NULL);
+    g_autofree char *parent = g_path_get_dirname(destination);
+    g_mkdir_with_parents(parent, 0777);
     g_autoptr(GBytes) contents = pt_map_file(source, error);
     g_autoptr(GBytes) existing = pt_map_file(destination, NULL);
     if (!contents)
@@ -44,9 +48,30 @@ static gboolean copy_model(const char *from, const char *to, GError **error) {
   return TRUE;
 }
 
+/* `part` is the subfolder of `to` that gets the copy. Returns the folder that it came from. */
+static char *gather(const char *name, const char *const *files, const char *to, const char *part,
+                    GError **error) {
+  g_autofree char *folder = files != pt_model_files && pt_hub_is_name(name)
+                                ? pt_hub_fetch(name, files, pt_console_progress(), error)
+                                : pt_model_locate(name, pt_console_progress(), error);
+  g_autofree char *destination = to ? g_build_filename(to, part, NULL) : NULL;
+  return folder && (!to || copy_files(folder, destination, files, error)) ? g_steal_pointer(&folder)
+                                                                          : NULL;
+}
+
+/* A Pythia also needs its backbone and its text encoder. */
 static gboolean pull(const char *name, const char *to, GError **error) {
-  g_autofree char *folder = pt_model_locate(name, pt_console_progress(), error);
-  return folder && (!to || copy_model(folder, to, error)) && puts(to ? to : folder) >= 0;
+  g_autofree char *folder = gather(name, pt_model_files, to, "", error);
+  g_autofree char *path = folder ? g_build_filename(folder, pt_model_files[0], NULL) : NULL;
+  g_autoptr(JsonObject) config = path ? pt_json_load(path, error) : NULL;
+  if (config && pt_is_manifest(config)) {
+    const char *encoder = pt_manifest_property(config, "textembed", "encoder");
+    g_autofree char *backbone = pt_manifest_backbone(config, folder, error);
+    g_free(backbone ? gather(backbone, pt_model_files, to, "backbone", error) : NULL);
+    if (encoder && !*error && !pt_manifest_property(config, "textembed", "vectors"))
+      g_free(gather(encoder, pt_text_encoder_files, to, PT_TEXT_ENCODER_FOLDER, error));
+  }
+  return !*error && puts(to ? to : folder) >= 0;
 }
 
 static gboolean run(PtArguments *arguments, GError **error) {

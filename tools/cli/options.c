@@ -49,6 +49,16 @@ char *pt_arguments_take(PtArguments *arguments, const char *name) {
   return value;
 }
 
+gboolean pt_arguments_assign(PtArguments *arguments, int first, GError **error) {
+  for (char **operand = arguments->operands + first; *operand; operand++) {
+    g_auto(GStrv) pair = g_strsplit(*operand, "=", 2);
+    if (!pair[0] || !pair[1])
+      return pt_fail(error, PT_ERROR_SETTING, "\"%s\" is not of the form NAME=VALUE", *operand);
+    pt_parameters_set(arguments->parameters, pair[0], pair[1]);
+  }
+  return TRUE;
+}
+
 gboolean pt_arguments_run(PtArguments *arguments, const char *description, GError **error) {
   g_autofree char *output = pt_arguments_take(arguments, "output");
   PtRunOptions options = {g_strcmp0(output, "-") == 0 ? NULL : output,

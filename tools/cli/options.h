@@ -25,6 +25,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PtArguments, pt_arguments_clear)
 /* Removes a parameter that is for the command itself; NULL if it was not given. */
 char *pt_arguments_take(PtArguments *arguments, const char *name);
 
+/* Makes parameters of the operands NAME=VALUE from number `first` on. */
+gboolean pt_arguments_assign(PtArguments *arguments, int first, GError **error);
+
 /* Runs a description with the arguments' parameters, as pt_run_options ask. */
 gboolean pt_arguments_run(PtArguments *arguments, const char *description, GError **error);
 

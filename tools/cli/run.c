@@ -1,12 +1,8 @@
 #include "tools/cli/commands.h"
 
 static gboolean run(PtArguments *arguments, GError **error) {
-  for (char **operand = arguments->operands + 1; *operand; operand++) {
-    g_auto(GStrv) pair = g_strsplit(*operand, "=", 2);
-    if (!pair[0] || !pair[1])
-      return pt_fail(error, PT_ERROR_SETTING, "\"%s\" is not of the form NAME=VALUE", *operand);
-    pt_parameters_set(arguments->parameters, pair[0], pair[1]);
-  }
+  if (!pt_arguments_assign(arguments, 1, error))
+    return FALSE;
   g_autofree char *description = pt_description_load(arguments->operands[0], error);
   return description && pt_arguments_run(arguments, description, error);
 }

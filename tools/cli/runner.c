@@ -137,6 +137,8 @@ static gboolean run_into_file(GstElement *pipeline, const char *path, GError **e
   g_autofree char *folder = g_path_get_dirname(path);
   if (!sink || !g_object_class_find_property(G_OBJECT_GET_CLASS(sink), "fd"))
     return pt_fail(error, PT_ERROR_SETTING, "-o needs a pipeline with `fdsink name=output`");
+  if (g_file_test(path, G_FILE_TEST_IS_DIR))
+    return pt_fail(error, PT_ERROR_INPUT, "cannot write %s: it is a folder", path);
   if (g_access(g_file_test(path, G_FILE_TEST_EXISTS) ? path : folder, W_OK) != 0)
     return pt_fail(error, PT_ERROR_INPUT, "cannot write %s: %s", path, g_strerror(errno));
   g_autofree char *scratch = NULL;
