@@ -85,8 +85,8 @@ static void add_subject(Builder *builder, const PtSubject *subject, int number, 
   add_text(builder, ENTITY, all, frequency);
   for (int row = whole->n_targets; builder->options.covariates && row < whole->n_rows; row++) {
     add_text(builder, NAME, all, whole->names[row]);
-    pt_summarise(add_input(builder, SUMMARY, all, !builder->options.paired),
-                 pt_window_history(whole, row), whole->length);
+    pt_covariate_features(add_input(builder, SUMMARY, all, !builder->options.paired),
+                          pt_window_history(whole, row), whole->length);
   }
   for (int patch = -1; patch < subject->count; patch++)
     add_events(builder, subject, (PtAddress){number, patch}, size);

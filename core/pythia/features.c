@@ -35,7 +35,7 @@ void pt_event_features(float *features, const PtEvent *event, PtScale scale, int
     features[PT_EVENT_FEATURES + i] = (float)pt_event_covers(event, patch * size + i + 1);
 }
 
-void pt_summarise(float *features, const double *history, int length) {
+void pt_covariate_features(float *features, const double *history, int length) {
   PtScale scale = pt_scale_fit(history, length, FALSE);
   double first = NAN, last = NAN, bins[BINS] = {0}, times = 0, squares = 0, products = 0;
   int observed = 0, counts[BINS] = {0};

@@ -14,4 +14,4 @@ gboolean pt_event_touches(const PtEvent *event, int patch, int size);
 void pt_event_features(float *features, const PtEvent *event, PtScale scale, int patch, int size);
 
 /* Fills PT_SUMMARY_FEATURES zeroed numbers. */
-void pt_summarise(float *features, const double *history, int length);
+void pt_covariate_features(float *features, const double *history, int length);
