@@ -5,6 +5,7 @@ harness = dependency('gstreamer-check-1.0', include_type: 'system')
 # Tests in the suite "kernels" also run under Oclgrind.
 suites = {
   'core/attention': 'kernels',
+  'core/gradient': 'kernels',
   'core/linear': 'kernels',
   'core/time': 'host',
   'opencl/launch': 'host',

@@ -184,6 +184,9 @@ static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuff
 static gboolean finish(PtStage *self, GError **error) {
   const PtStageInfo *info = info_of(self);
   PtStagePrivate *stage = private_of(self);
+  /* If downstream ended the stream, the input was cut short, and there is nobody to finish for. */
+  if (stage->flow == GST_FLOW_EOS)
+    return TRUE;
   stage->flow = GST_FLOW_OK;
   if (ensure_started(self, error) && info->create)
     pt_source_run((PtSource *)self, error);
@@ -217,6 +220,7 @@ static gboolean activate_source(GstPad *pad, GstObject *parent, GstPadMode mode,
 
 static void reset(PtStage *self) {
   private_of(self)->started = private_of(self)->failed = FALSE;
+  private_of(self)->flow = GST_FLOW_OK;
   if (info_of(self)->reset)
     info_of(self)->reset(self);
 }
