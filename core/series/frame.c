@@ -268,7 +268,10 @@ char *pt_frame_describe(const PtFrame *frame, const char *task) {
   const PtSeries *first = pt_frame_series(frame, 0);
   g_autofree char *step = pt_step_to_string(first->grid.step);
   GString *text = g_string_new(NULL);
-  g_string_printf(text, "%u rows", frame->table->stamps->len);
+  guint rows = 0;
+  for (guint i = 0; i < frame->series->len; i++)
+    rows += pt_frame_series(frame, i)->history->len;
+  g_string_printf(text, "%u rows", rows);
   if (frame->series->len > 1)
     g_string_append_printf(text, " of %u series", frame->series->len);
   if (frame->by_rows)
