@@ -63,9 +63,9 @@ PtTensor *pt_normed(PtScope scope, const char *name, const PtTensor *x) {
   return pt_layer_norm(x, gain, bias, EPSILON);
 }
 
-PtTensor *pt_perceptron(PtScope parent, const char *name, const PtTensor *x, int hidden,
-                        int outputs, const PtTensor *residual) {
-  PtScope scope = pt_scope_enter(parent, name);
+PtTensor *pt_perceptron(PtScope scope, const char *name, const PtTensor *x, int hidden, int outputs,
+                        const PtTensor *residual) {
+  scope = pt_scope_enter(scope, name);
   PtFeedForward layer = {weight(scope, "hidden", x->columns, hidden),
                          weight(scope, "output", hidden, outputs), PT_ACTIVATION_RELU};
   return pt_feed_forward(&layer, x, residual);

@@ -16,4 +16,4 @@ typedef struct {
 PT_DECLARE_SHARED(PtCorrection, pt_correction)
 
 PtCorrection *pt_correction_new(PtStore *store, const PtQueries *queries, const PtContext *context);
-PtTensor *pt_correct(const PtCorrection *correction, const PtTensor *prediction);
+PtTensor *pt_correct(const PtCorrection *self, const PtTensor *prediction);

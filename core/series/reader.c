@@ -67,9 +67,25 @@ static gboolean start_table(PtReader *reader, char **first, GError **error) {
   return TRUE;
 }
 
+/* A title is a lone first field above a record of several names. */
+static gboolean is_title(char **line, char **next) {
+  guint names = 0;
+  double number;
+  for (char **field = line + 1; *field; field++)
+    if (**field)
+      return FALSE;
+  for (; *next; next++) {
+    if (pt_parse_number(*next, &number))
+      return FALSE;
+    names += **next != '\0';
+  }
+  return **line && names > 1;
+}
+
 static gboolean read_record(gpointer data, char **fields, guint count, guint line, GError **error) {
   PtReader *reader = data;
-  if (!reader->names) {
+  if (!reader->names || (!reader->table && is_title(reader->names, fields))) {
+    g_strfreev(reader->names);
     reader->names = g_strdupv(fields);
     reader->n_names = count;
     return TRUE;

@@ -51,10 +51,10 @@ static void refresh(PtWeight *weight) {
   if (version == weight->version)
     return;
   weight->version = version;
-  g_clear_pointer(&weight->values, pt_tensor_unref);
+  pt_tensor_replace(&weight->values, pt_tensor_ref(weight->parts[0]));
   g_clear_pointer(&weight->matrix.packed, pt_buffer_unref);
   g_clear_pointer(&weight->reverse.packed, pt_buffer_unref);
-  for (int i = 0; i < PT_MAX_PARTS && weight->parts[i]; i++)
+  for (int i = 1; i < PT_MAX_PARTS && weight->parts[i]; i++)
     pt_tensor_replace(&weight->values, pt_concatenate(weight->values, weight->parts[i]));
   pt_matrix_pack_quickly(&weight->matrix, weight->values->buffer, FALSE);
 }

@@ -14,10 +14,10 @@ typedef struct PtOptimiser PtOptimiser;
 
 /* It continues from the store's resumed run, if there is one. */
 PtOptimiser *pt_optimiser_new(PtStore *store, const PtOptimiserSettings *settings);
-void pt_optimiser_free(PtOptimiser *optimiser);
+void pt_optimiser_free(PtOptimiser *self);
 
 /* Adds the gradient of `weight` times `loss` to those of the next update. */
-void pt_optimiser_add(PtOptimiser *optimiser, const PtTensor *loss, float weight);
+void pt_optimiser_add(PtOptimiser *self, const PtTensor *loss, float weight);
 
 typedef struct {
   double rate, gradient_norm, anchor_loss;
@@ -25,8 +25,8 @@ typedef struct {
 
 /* Makes update number `step`, from 0. If the gradient is not finite, it fails and changes nothing.
  * A parameter of Pythia's own that got no gradient is left out, as in PyTorch. */
-gboolean pt_optimiser_update(PtOptimiser *optimiser, int step, PtUpdate *update, GError **error);
+gboolean pt_optimiser_update(PtOptimiser *self, int step, PtUpdate *update, GError **error);
 
 /* All that the store and the optimiser need to continue: for each parameter NAME, the arrays NAME,
  * moments:NAME and average:NAME, and the metadata updates:NAME. */
-PtSafetensors *pt_optimiser_export(PtOptimiser *optimiser, GError **error);
+PtSafetensors *pt_optimiser_export(PtOptimiser *self, GError **error);

@@ -18,7 +18,7 @@ typedef struct PtTrainer PtTrainer;
 /* Borrows `run`. With `validating`, validation batches come whenever they are due. */
 PtTrainer *pt_trainer_new(PtRun *run, PtModel *model, const PtTrainerSettings *settings,
                           gboolean validating);
-void pt_trainer_free(PtTrainer *trainer);
+void pt_trainer_free(PtTrainer *self);
 
 /* Whether a validation comes once `step` updates are made. */
 static inline gboolean pt_validates_at(int step, int steps, int every) {
@@ -29,15 +29,15 @@ static inline gboolean pt_validates_at(int step, int steps, int every) {
 gboolean pt_run_is_over(const PtRun *run, const PtTrainerSettings *settings);
 
 /* Takes one batch's `loss`, whose parts `terms` names (name -> PtTensor) for the log. */
-gboolean pt_trainer_take(PtTrainer *trainer, const PtTensor *loss, GHashTable *terms,
+gboolean pt_trainer_take(PtTrainer *self, const PtTensor *loss, GHashTable *terms,
                          gboolean validation, GError **error);
 
 /* Whether it wants no more batches. */
-gboolean pt_trainer_is_done(const PtTrainer *trainer);
+gboolean pt_trainer_is_done(const PtTrainer *self);
 
 /* A running mean of the training loss. */
-double pt_trainer_loss(const PtTrainer *trainer);
+double pt_trainer_loss(const PtTrainer *self);
 
 /* Saves the state, unless it is saved or a validation is owed; without validation, the model too.
  */
-gboolean pt_trainer_save(PtTrainer *trainer, GError **error);
+gboolean pt_trainer_save(PtTrainer *self, GError **error);

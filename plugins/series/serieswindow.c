@@ -168,7 +168,8 @@ static void summarise(PtSeriesWindow *self, const PtFrame *frame, const PtAnnota
                       const GArray *cuts) {
   g_autofree char *task =
       self->mode == MODE_LAST
-          ? g_strdup_printf("forecasting %d steps of", pt_frame_series(frame, 0)->horizon)
+          ? g_strdup_printf("forecasting %d step%s of", pt_frame_series(frame, 0)->horizon,
+                            pt_frame_series(frame, 0)->horizon > 1 ? "s" : "")
       : cuts->len == 0
           ? g_strdup("there are no gaps in")
           : g_strdup_printf("filling %u gap%s in", cuts->len, cuts->len == 1 ? "" : "s");

@@ -219,6 +219,7 @@ def test_the_same_file_saved_otherwise(forecast, tmp_path):
     clean = forecast("-", input="\n".join(lines)).stdout
     for text in (
         "\ufeff# exported\r\n" + "\r\n\r\n".join(lines),
+        "Monthly report,,\n\n" + "\n".join(lines),
         "\n".join(lines).replace(",", ";").replace("timestamp", "Timestamp"),
         "\n".join(lines[:1] + lines[:0:-1]).replace(",", "\t"),
     ):

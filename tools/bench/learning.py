@@ -97,9 +97,8 @@ def main() -> None:
         for name, (module, replace) in variants.items():
             stages = f"! pythiapredict ! textembed replace={replace} ! {module} ! pythiacorrect"
             scores[name] = wsql(forecast(models[module], stages, wording, args.batches), yardstick)
-            print(
-                f"| {wording} | {name} | {scores[name]:.4f} | {scores[name] / scores['nullcontext'] - 1:+.1%} |"
-            )
+            change = scores[name] / scores["nullcontext"] - 1
+            print(f"| {wording} | {name} | {scores[name]:.4f} | {change:+.1%} |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Pythia in PyTorch, written from the paper and docs/pythia.md on the blocks of Amazon's library.
 
-It shares no code with the product. The tests' goldens come from it, and training is timed beside it.
+It shares no code with the product. Goldens come from it, and training is timed beside it.
 Windows have one target, in row 0, and one shape; context is padded and masked.
 """
 

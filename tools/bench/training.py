@@ -112,9 +112,8 @@ def main() -> None:
     args = parser.parse_args()
 
     values = pd.read_csv(args.file)[args.target].tolist()
-    print(
-        "| recipe | precision | ours, windows/s | PyTorch, windows/s | ratio (range) |\n|---|---|---|---|---|"
-    )
+    print("| recipe | precision | ours, windows/s | PyTorch, windows/s | ratio (range) |")
+    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_inputs(folder, values)
