@@ -58,11 +58,10 @@ INLINE sums dot_add(sums total, words x, words w) {
 #elif X86 && VNNI
   __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(total) : "x"(x), "x"(w));
 #elif X86
-  static constant words ones = (words)0x00010001;
   words pairs;
   __asm__("vpmaddubsw %3, %2, %1; vpmaddwd %4, %1, %1; vpaddd %1, %0, %0"
           : "+v"(total), "=&v"(pairs)
-          : "v"(x), "v"(w), "m"(ones));
+          : "v"(x), "v"(w), "v"((words)0x00010001));
 #else
   UNROLL
   for (int shift = 0; shift < 32; shift += 8)

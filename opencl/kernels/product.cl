@@ -45,6 +45,9 @@ kernel void narrow(global uint *out, global const float *x, global const float *
   narrow_row(out + get_global_id(0) * stride, row, gain, factor, width, true, 127, 128);
 }
 
+/* Without VNNI, an int8 product needs two more of AVX2's registers. */
+#define TALLEST (INT8 && X86 && !VNNI && LANES == 8 ? TILE_ROWS - 1 : TILE_ROWS)
+
 /* `height` rows times one panel. It is a constant at each call, so the sums stay in registers.
  * Meanwhile `ahead` moves through the next panel, fetching it from memory. */
 INLINE void multiply_tile(sums totals[TILE_ROWS][TILE_VECTORS], int height, global const uint *x,
@@ -79,7 +82,7 @@ kernel void multiply(global float *y, global const uint *x, global const uint *p
   size_t panel_words = (size_t)PANEL * (depth + 2);
   global const uint *panel = packed + get_global_id(0) * panel_words;
   int row = get_global_id(1) * block, end = min(row + block, rows);
-  int tiles = PIECES(end - row, TILE_ROWS), ahead_step = min(PIECES(PANEL * 4, tiles), 64);
+  int tiles = PIECES(end - row, TALLEST), ahead_step = min(PIECES(PANEL * 4, tiles), 64);
   global const char *ahead = (global const char *)(panel + panel_words);
 
   for (; tiles > 0; tiles--, ahead += (size_t)ahead_step * depth) {
@@ -87,7 +90,7 @@ kernel void multiply(global float *y, global const uint *x, global const uint *p
     global const uint *first = x + (size_t)row * stride;
     int height = PIECES(end - row, tiles);
     UNROLL
-    for (int h = 1; h <= TILE_ROWS; h++)
+    for (int h = 1; h <= TALLEST; h++)
       if (h == height)
         multiply_tile(totals, h, first, stride, (global const words *)panel, depth, ahead,
                       ahead_step);
