@@ -1,5 +1,7 @@
 #include "opencl/buffer.h"
 
+#define LARGEST_POOLED ((gsize)256 << 20)
+
 /* Four classes to each power of two waste at most a fifth of a buffer. */
 static gsize size_class(gsize size) {
   gsize step = MAX(((gsize)1 << g_bit_storage(size)) / 8, 4096);
@@ -9,6 +11,8 @@ static gsize size_class(gsize size) {
 /* The memory may still be in use by queued kernels; the queue's order makes its reuse safe. */
 static cl_mem pool_take(PtDevice *device, gsize capacity) {
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->pool_lock);
+  device->lent_bytes += capacity;
+  device->pool_limit = MAX(device->pool_limit, device->lent_bytes + device->lent_bytes / 2);
   GQueue *idle = g_hash_table_lookup(device->pool, GSIZE_TO_POINTER(capacity));
   cl_mem memory = idle ? g_queue_pop_head(idle) : NULL;
   if (memory)
@@ -27,6 +31,9 @@ static gboolean release_class(G_GNUC_UNUSED gpointer capacity, gpointer idle,
 /* A full pool is emptied, so that sizes no longer in use cannot keep out those that are. */
 static void pool_give(PtDevice *device, gsize capacity, cl_mem memory) {
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->pool_lock);
+  device->lent_bytes -= capacity;
+  if (!memory)
+    return;
   if (device->pool_bytes + capacity > device->pool_limit) {
     g_hash_table_foreach_remove(device->pool, release_class, NULL);
     device->pool_bytes = 0;
@@ -53,7 +60,7 @@ static void allocate(PtBuffer *buffer, cl_mem_flags flags, gsize size, const voi
 
 PtBuffer *pt_buffer_new(PtDevice *device, gsize size) {
   PtBuffer *buffer = buffer_new(device, size);
-  if (size < device->pool_limit / 2) {
+  if (device->pooling && size < LARGEST_POOLED) {
     buffer->capacity = size_class(size);
     buffer->memory = pool_take(device, buffer->capacity);
   }
@@ -108,7 +115,7 @@ PtBuffer *pt_buffer_ref(PtBuffer *buffer) {
 
 static void buffer_clear(gpointer data) {
   PtBuffer *buffer = data;
-  if (buffer->memory && buffer->capacity)
+  if (buffer->capacity)
     pool_give(buffer->device, buffer->capacity, buffer->memory);
   else if (buffer->memory)
     clReleaseMemObject(buffer->memory);

@@ -99,7 +99,8 @@ static PtDevice *device_new(const PtDeviceInfo *info, const PtTarget *target, GE
       .context = context,
       .queue = queue,
       .pool = g_hash_table_new(NULL, NULL),
-      .pool_limit = g_getenv("PYTHIA_NO_POOL") ? 0 : POOL_LIMIT,
+      .pool_limit = POOL_LIMIT,
+      .pooling = !g_getenv("PYTHIA_NO_POOL"),
       .programs = g_hash_table_new(g_str_hash, g_str_equal),
   };
   g_mutex_init(&device->pool_lock);

@@ -21,7 +21,9 @@ typedef struct {
   GMutex pool_lock;
   GHashTable *pool; /* size -> GQueue of idle cl_mem; pool_lock */
   gsize pool_bytes; /* pool_lock */
-  gsize pool_limit;
+  gsize lent_bytes; /* of pooled sizes, in use; pool_lock */
+  gsize pool_limit; /* grows to half more than was ever lent; pool_lock */
+  gboolean pooling;
 
   GMutex launch_lock;   /* held from setting a kernel's arguments to enqueueing it */
   GHashTable *programs; /* "file options" -> program; launch_lock */

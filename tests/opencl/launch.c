@@ -32,7 +32,7 @@ static void devices_do_not_mix(void) {
 
 static void pool_reuses_memory_within_its_limit(void) {
   PtDevice *device = test_device(NULL);
-  if (!device->pool_limit) {
+  if (!device->pooling) {
     g_test_skip("the pool is turned off");
     return;
   }

@@ -43,6 +43,9 @@ class Trainer:
         self.optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
         self.schedule = torch.optim.lr_scheduler.CosineAnnealingLR(self.optimiser, steps)
         self.step = 0
+        for module in model.backbone.modules():  # or autocast would narrow them at every step
+            if bf16 and isinstance(module, torch.nn.Linear) and not module.weight.requires_grad:
+                module.bfloat16()
         if latent and any(name.startswith("encoder.") for name in chosen):
             model.teacher = copy.deepcopy(model.backbone).requires_grad_(False)
 

@@ -7,6 +7,7 @@ precomputed text vectors, without the cache of encoder states.
 """
 
 import argparse
+import ctypes
 import datetime
 import json
 import math
@@ -102,6 +103,13 @@ def time_pytorch(recipe: str, precision: str, run: Path, windows: list[Window]) 
     return BATCH / statistics.median(after - before for before, after in pairwise(seconds))
 
 
+def keep_freed_memory() -> None:
+    """PyTorch trains up to half as fast again when glibc stops returning pages to the kernel."""
+    trim_threshold, mmap_max = -1, -4
+    ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
+    ctypes.CDLL(None).mallopt(mmap_max, 0)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file")
@@ -111,6 +119,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
 
+    keep_freed_memory()
     values = pd.read_csv(args.file)[args.target].tolist()
     print("| recipe | precision | ours, windows/s | PyTorch, windows/s | ratio (range) |")
     print("|---|---|---|---|---|")
