@@ -1,5 +1,7 @@
 #include "plugins/base/contextmodule.h"
 
+#include "core/model/manifest.h"
+
 #define SWITCH(name, text)                                                     \
   {                                                                            \
 #name, PT_BOOLEAN, offsetof(PtContextModule, evidence.name), "true", text, \
@@ -14,13 +16,39 @@ const PtProperty pt_context_module_properties[] = {
     {0},
 };
 
+static PtEvidenceOptions find_kinds(const GPtrArray *windows) {
+  PtEvidenceOptions present = {0};
+  for (guint i = 0; i < windows->len; i++) {
+    const PtWindow *window = pt_window_whole(windows->pdata[i]);
+    present.entity = present.entity || window->description;
+    present.events = present.events || window->events->len > 0;
+    present.covariates = present.covariates || window->n_rows > window->n_targets;
+  }
+  return present;
+}
+
+/* Whether to use one kind of context. The weights for a kind that training never met are still
+ * random, so a model records the kinds that it has met, and leaves out the others. */
+static gboolean has_met(const PtModel *model, const char *prefix, const char *kind, gboolean wanted, gboolean present) {
+  G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&model->store->lock);
+  gboolean learning = pt_store_rate(model->store, "context") > 0;
+  if (learning && wanted && present)
+    pt_manifest_set_property(model->manifest, prefix, kind, "true");
+  return wanted && (learning || pt_manifest_property(model->manifest, prefix, kind));
+}
+
 gboolean pt_context_module_process(PtContextModule *self, GstBuffer *batch, const char *prefix,
                                    PtContextEncoder encode, GError **error) {
   const PtModel *model = pt_batch_get(batch, "model");
   const PtQueries *queries = pt_batch_get(batch, "queries");
   PtScope scope = pt_scope(model->store, "context", prefix);
-  g_autoptr(PtContext) evidence =
-      pt_context_gather(scope, queries, pt_batch_get(batch, "texts"), self->evidence);
+  PtEvidenceOptions present = find_kinds(queries->windows), options = self->evidence;
+  options.entity = has_met(model, prefix, "met-entities", options.entity, present.entity);
+  options.events = has_met(model, prefix, "met-events", options.events, present.events);
+  options.covariates = has_met(model, prefix, "met-covariates", options.covariates, present.covariates);
+  if (present.events && self->evidence.events && !options.events && !model->store->rules)
+    return pt_fail(error, PT_ERROR_MODEL, "%s cannot read events, since its %s weights were trained without any; `pythia train finetune --events` teaches it", model->name, prefix);
+  g_autoptr(PtContext) evidence = pt_context_gather(scope, queries, pt_batch_get(batch, "texts"), options);
   g_autoptr(PtContext) context =
       evidence->tokens ? encode(scope, queries, evidence) : pt_context_ref(evidence);
   pt_batch_set(batch, "context", pt_context_get_type(), context);

@@ -81,16 +81,19 @@ static gboolean choose_encoder(PtTextEmbed *self, const PtModel *model, GError *
   return self->encoder != NULL;
 }
 
-/* A trained model names the very commit whose vectors it learned from. */
-static void pin_encoder(const PtTextEmbed *self, const PtModel *model) {
-  const char *name = self->encoder_name;
-  g_autofree char *folder = name && pt_hub_is_name(name)
-                                ? pt_hub_find_cached(name, (const char *[]){"config.json", NULL})
-                                : NULL;
-  g_autofree char *pinned = folder ? pt_hub_pin(name, folder) : NULL;
+/* A trained model names the very commit or file whose vectors it learned from. */
+static void pin_source(const PtTextEmbed *self, const PtModel *model) {
+  const char *name = self->given ? self->vectors_path : self->encoder_name;
+  g_autofree char *pinned = NULL;
+  if (name && g_file_test(name, G_FILE_TEST_EXISTS)) {
+    pinned = g_canonicalize_filename(name, NULL);
+  } else if (name && pt_hub_is_name(name)) {
+    g_autofree char *folder = pt_hub_find_cached(name, (const char *[]){"config.json", NULL});
+    pinned = folder ? pt_hub_pin(name, folder) : NULL;
+  }
   G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&model->store->lock);
   if (pinned)
-    pt_manifest_set_property(model->manifest, "textembed", "encoder", pinned);
+    pt_manifest_set_property(model->manifest, "textembed", self->given ? "vectors" : "encoder", pinned);
 }
 
 static void add_once(GPtrArray *texts, GHashTable *seen, const char *text) {
@@ -193,8 +196,8 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   g_autoptr(PtTexts) raw = find_raw(self, list, n_written, error);
   if (!raw)
     return FALSE;
-  if (model->store->rules && !self->given && list->len > 0)
-    pin_encoder(self, model);
+  if (model->store->rules)
+pin_source(self, model);
   g_autoptr(PtTexts) texts = pt_texts_new(raw->width);
   for (guint i = 0; i < list->len; i++)
     g_hash_table_insert(texts->vectors, g_strdup(list->pdata[i]),

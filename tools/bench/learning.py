@@ -67,7 +67,7 @@ def main() -> None:
     parser.add_argument(
         "--steps", type=int, default=6000, help="for each stage; a third for the backbone"
     )
-    parser.add_argument("--batches", type=int, default=64, help="to score on")
+    parser.add_argument("--batches", type=int, default=256, help="to score on")
     args = parser.parse_args()
 
     backbone = train(
