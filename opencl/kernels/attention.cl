@@ -29,6 +29,13 @@ INLINE void multiply_tile(floats *out, int out_stride, bool add, const float *a,
     }
 }
 
+/* The next work-item is usually the next head, which lies just after this one in each row. */
+INLINE void fetch_next_head(global const float *head) {
+  UNROLL
+  for (int i = 0; i < HEAD; i += 16)
+    FETCH(head + HEAD + i);
+}
+
 typedef struct {
   floats query[MAX_QUERIES * HEAD_VECTORS], output[MAX_QUERIES * HEAD_VECTORS];
   floats total[MAX_QUERIES];
@@ -75,6 +82,7 @@ kernel void attend(global float *y, global float *log_totals, global const float
   Queries q;
   for (int i = 0; i < PIECES(n_queries, TILE_ROWS) * TILE_ROWS; i++) {
     int2 token = members[task.x + min(i, n_queries - 1)];
+    fetch_next_head(queries + (size_t)token.x * query_stride);
     load_head((Head *)q.query + i, queries + (size_t)token.x * query_stride,
               turns ? turns + token.y * HEAD : 0);
     UNROLL
@@ -93,6 +101,8 @@ kernel void attend(global float *y, global float *log_totals, global const float
         int key = min(v * LANES + i, count - 1);
         int2 token = members[task.z + start + key];
         global const float *row = memory + (size_t)token.x * memory_stride;
+        fetch_next_head(row);
+        fetch_next_head(row + inner);
         load_head(&keys[i], row, turns ? turns + token.y * HEAD : 0);
         load_head((Head *)values + key, row + inner, 0);
       }

@@ -6,6 +6,15 @@ typedef struct {
   int relu, outputs;
 } Epilogue;
 
+/* Rows of y lie too far apart for the processor to foresee, so each is fetched before its turn. */
+INLINE void fetch_row(Epilogue e, size_t row, int column, int width) {
+  UP_TO (i, width / 16, 4) {
+    FETCH(e.y + row * e.outputs + column + i * 16);
+    if (e.residual)
+      FETCH(e.residual + row * e.outputs + column + i * 16);
+  }
+}
+
 /* Scales and stores `width` sums of one row, from `column` on. */
 INLINE void finish(Epilogue e, size_t row, int column, int width, const sums *totals,
                    float row_scale, global const float *scales) {
@@ -89,6 +98,8 @@ kernel void multiply(global float *y, global const uint *x, global const uint *p
     sums totals[TILE_ROWS][TILE_VECTORS];
     global const uint *first = x + (size_t)row * stride;
     int height = PIECES(end - row, tiles);
+    for (int r = 0; r < height; r++)
+      fetch_row(epilogue, row + r, get_global_id(0) * PANEL, PANEL);
     UNROLL
     for (int h = 1; h <= TALLEST; h++)
       if (h == height)
@@ -219,6 +230,12 @@ kernel void multiply_sparse(global float *y, global const uint *lists, global co
     global const uint *list = lists + (size_t)row * stride;
     global const uint *positions = list + LIST_POSITIONS(stride);
     sums totals[SPARSE_PANEL / LANES] = {0};
+    fetch_row(epilogue, row + 1, get_global_id(0) * SPARSE_PANEL, SPARSE_PANEL);
+    UNROLL
+    for (int line = 0; line < 4; line++) {
+      FETCH(list + stride + line * 16);
+      FETCH(positions + stride + line * 16);
+    }
     for (int k = 0; k < list[LIST_LENGTH]; k++, positions += PER_WORD) {
       /* The next panel will need the same inputs. A few rows name most of those that are used. */
       if (row < first + FETCHING_ROWS) {

@@ -37,7 +37,11 @@ def words(data, text=True):
         4,
         "-q",
     ]
-    return [*plain, "--events", data / "events.csv", "--entities", data / "entities.csv"] if text else plain
+    return (
+        [*plain, "--events", data / "events.csv", "--entities", data / "entities.csv"]
+        if text
+        else plain
+    )
 
 
 def train(recipe, data, model, run, *more):
@@ -135,9 +139,25 @@ def test_a_model_says_what_it_lacks(data, model, trained, tmp_path):
 
 
 def test_context_that_training_never_met_is_not_read(data, model, tmp_path):
-    more = ["--covariates", "none", "--steps", 5, "validation-batches=0", f"vectors={data}/vectors.jsonl"]
-    assert pythia("train", "direct", *words(data, False), "--model", model, "-o", tmp_path, *more).returncode == 0
-    assert forecast(data, tmp_path, "--entities", data / "entities.csv").stdout == forecast(data, tmp_path).stdout != ""
+    more = [
+        "--covariates",
+        "none",
+        "--steps",
+        5,
+        "validation-batches=0",
+        f"vectors={data}/vectors.jsonl",
+    ]
+    assert (
+        pythia(
+            "train", "direct", *words(data, False), "--model", model, "-o", tmp_path, *more
+        ).returncode
+        == 0
+    )
+    assert (
+        forecast(data, tmp_path, "--entities", data / "entities.csv").stdout
+        == forecast(data, tmp_path).stdout
+        != ""
+    )
     assert_refused(forecast(data, tmp_path, "--events", data / "events.csv"), "trained without any")
 
 

@@ -43,9 +43,12 @@ class Trainer:
         self.optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
         self.schedule = torch.optim.lr_scheduler.CosineAnnealingLR(self.optimiser, steps)
         self.step = 0
-        for module in model.backbone.modules():  # or autocast would narrow them at every step
-            if bf16 and isinstance(module, torch.nn.Linear) and not module.weight.requires_grad:
-                module.bfloat16()
+        for module in model.backbone.modules():
+            if isinstance(module, torch.nn.Linear) and not module.weight.requires_grad:
+                # Otherwise group attention's transposed input makes PyTorch copy a frozen weight
+                # for each token, and autocast narrows the weight anew at every step.
+                module.register_forward_pre_hook(lambda _, inputs: inputs[0].contiguous())
+                module.to(torch.bfloat16 if bf16 else torch.float32)
         if latent and any(name.startswith("encoder.") for name in chosen):
             model.teacher = copy.deepcopy(model.backbone).requires_grad_(False)
 
