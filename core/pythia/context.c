@@ -78,7 +78,8 @@ static void add_subject(Builder *builder, const PtSubject *subject, int number, 
   const PtWindow *window = subject->window, *whole = pt_window_whole(window);
   PtEvidenceOptions use = builder->options;
   PtAddress all = {number, -1};
-  if (!(use.entity && window->description) && !(use.events && window->events->len > 0) && !(use.covariates && whole->n_rows > whole->n_targets))
+  if (!(use.entity && window->description) && !(use.events && window->events->len > 0) &&
+      !(use.covariates && whole->n_rows > whole->n_targets))
     return;
   g_autofree char *frequency = pt_window_describe_frequency(window);
   if (builder->options.entity && window->description)

@@ -29,7 +29,8 @@ static PtEvidenceOptions find_kinds(const GPtrArray *windows) {
 
 /* Whether to use one kind of context. The weights for a kind that training never met are still
  * random, so a model records the kinds that it has met, and leaves out the others. */
-static gboolean has_met(const PtModel *model, const char *prefix, const char *kind, gboolean wanted, gboolean present) {
+static gboolean has_met(const PtModel *model, const char *prefix, const char *kind, gboolean wanted,
+                        gboolean present) {
   G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&model->store->lock);
   gboolean learning = pt_store_rate(model->store, "context") > 0;
   if (learning && wanted && present)
@@ -45,10 +46,15 @@ gboolean pt_context_module_process(PtContextModule *self, GstBuffer *batch, cons
   PtEvidenceOptions present = find_kinds(queries->windows), options = self->evidence;
   options.entity = has_met(model, prefix, "met-entities", options.entity, present.entity);
   options.events = has_met(model, prefix, "met-events", options.events, present.events);
-  options.covariates = has_met(model, prefix, "met-covariates", options.covariates, present.covariates);
+  options.covariates =
+      has_met(model, prefix, "met-covariates", options.covariates, present.covariates);
   if (present.events && self->evidence.events && !options.events && !model->store->rules)
-    return pt_fail(error, PT_ERROR_MODEL, "%s cannot read events, since its %s weights were trained without any; `pythia train finetune --events` teaches it", model->name, prefix);
-  g_autoptr(PtContext) evidence = pt_context_gather(scope, queries, pt_batch_get(batch, "texts"), options);
+    return pt_fail(error, PT_ERROR_MODEL,
+                   "%s cannot read events, since its %s weights were trained without any; `pythia "
+                   "train finetune --events` teaches it",
+                   model->name, prefix);
+  g_autoptr(PtContext) evidence =
+      pt_context_gather(scope, queries, pt_batch_get(batch, "texts"), options);
   g_autoptr(PtContext) context =
       evidence->tokens ? encode(scope, queries, evidence) : pt_context_ref(evidence);
   pt_batch_set(batch, "context", pt_context_get_type(), context);

@@ -93,7 +93,8 @@ static void pin_source(const PtTextEmbed *self, const PtModel *model) {
   }
   G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&model->store->lock);
   if (pinned)
-    pt_manifest_set_property(model->manifest, "textembed", self->given ? "vectors" : "encoder", pinned);
+    pt_manifest_set_property(model->manifest, "textembed", self->given ? "vectors" : "encoder",
+                             pinned);
 }
 
 static void add_once(GPtrArray *texts, GHashTable *seen, const char *text) {
@@ -197,7 +198,7 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   if (!raw)
     return FALSE;
   if (model->store->rules)
-pin_source(self, model);
+    pin_source(self, model);
   g_autoptr(PtTexts) texts = pt_texts_new(raw->width);
   for (guint i = 0; i < list->len; i++)
     g_hash_table_insert(texts->vectors, g_strdup(list->pdata[i]),
