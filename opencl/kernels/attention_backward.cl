@@ -78,8 +78,10 @@ kernel void attend_backward(global float *d_memory, global float *d_queries, glo
       load_head(&output, y + token.x * inner + head, 0);
       load_head(&d_output, dy + token.x * inner + head, 0);
       Lanes weights, d_scores;
-      weights.vector = exp_negative(multiply_channels(&query, key_channels) * scale -
-                                    log_totals[token.x * heads + get_global_id(0)]);
+      /* Summed in another order than before, a huge score may exceed its own log total. */
+      floats shortfall = log_totals[token.x * heads + get_global_id(0)] -
+                         multiply_channels(&query, key_channels) * scale;
+      weights.vector = exp_negative(-LARGER((floats)0, shortfall));
       d_scores.vector = weights.vector * scale *
                         (multiply_channels(&d_output, value_channels) -
                          sum_lanes(multiply_heads(&d_output, &output)));
