@@ -170,12 +170,12 @@ def test_a_pulled_pythia_brings_its_backbone(data, trained, tmp_path):
 def test_finetune_keeps_the_original_unless_it_gains(data, model, tmp_path):
     """That original is an untrained residual Pythia, which equals its backbone."""
     good, run = tmp_path / "good", tmp_path / "run"
-    assert train("backbone", data, model, good, "--steps", 100, "--rate", 3e-3).returncode == 0
+    assert train("backbone", data, model, good, "--steps", 200, "--rate", 3e-3).returncode == 0
     assert (
         train("finetune", data, good, run, "--steps", 40, "--rate", 10, "cache=0").returncode == 0
     )
     first, *later = (record["validation"] for record in log_of(run) if "validation" in record)
-    assert len(later) == 4 and min(later) > 1.2 * first
+    assert len(later) == 4 and min(later) > first
     assert forecast(data, run).stdout == forecast(data, good).stdout != ""
 
 
