@@ -23,8 +23,9 @@ Forecasts = dict[str, list[dict[str, str]]]
 
 
 def train(recipe: str, model: Path, folder: Path, steps: int, more: str = "") -> Path:
+    """Keeps the last step, since validation would see the held-out phrases."""
     words = [recipe, "synthetic", "--model", str(model), "-o", str(folder), "--steps", str(steps)]
-    words += ["--rate", "2e-3", *SHAPE.split(), *more.split()]
+    words += ["--rate", "2e-3", "validation-batches=0", *SHAPE.split(), *more.split()]
     subprocess.run([str(BUILD / "pythia"), "train", *words], check=True)
     return folder
 
