@@ -149,7 +149,7 @@ static PtMultiHead load_attention(const Chronos2 *self, PtLoader *loader, PtName
   PtLinearShape out = {width, inner, FALSE, self->precision};
   PtMultiHead layer = {.heads = {self->heads, self->head_width, 1}};
   layer.query = apart ? pt_load_stack(loader, name, "q", in) : NULL;
-  layer.memory = pt_load_stack(loader, name, apart ? "kv" : "qkv", in);
+  layer.memory = pt_load_stack(loader, name, apart ? "k,v" : "q,k,v", in);
   layer.output = pt_load_weight(loader, pt_name("%s.o", name.text), out);
   return layer;
 }

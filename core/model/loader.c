@@ -40,12 +40,13 @@ static PtWeight *follow(PtLoader *loader, PtName name, PtLinearShape shape) {
                           loader->store->precision);
 }
 
-static PtWeight *follow_stack(PtLoader *loader, PtName parent, const char *letters,
+static PtWeight *follow_stack(PtLoader *loader, PtName parent, const char *children,
                               PtLinearShape shape) {
+  g_auto(GStrv) list = pt_split_list(children);
   PtTensor *parts[PT_MAX_PARTS];
   int count = 0;
-  for (; letters[count]; count++)
-    parts[count] = claim(loader, pt_name("%s.%c", parent.text, letters[count]), "weight",
+  for (; list[count]; count++)
+    parts[count] = claim(loader, pt_name("%s.%s", parent.text, list[count]), "weight",
                          shape.outputs, shape.inputs);
   return pt_weight_follow(parts, count, NULL, loader->store->precision);
 }
@@ -93,21 +94,30 @@ PtWeight *pt_load_weight(PtLoader *loader, PtName name, PtLinearShape shape) {
   return pack(loader, name, values, bias, shape.precision, FALSE);
 }
 
-PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *letters, PtLinearShape shape) {
+PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *children,
+                        PtLinearShape shape) {
   if (loader->live)
-    return follow_stack(loader, parent, letters, shape);
-  PtName name = pt_name("%s.%s", parent.text, letters);
+    return follow_stack(loader, parent, children, shape);
+  PtName name = pt_name("%s.%s", parent.text, children);
   PtWeight *cached = pt_pack_cache_find(loader->cache, name.text, shape.precision, FALSE);
   if (cached)
     return cached;
+  g_auto(GStrv) list = pt_split_list(children);
   g_autoptr(PtTensor) stack = NULL;
-  for (; *letters; letters++) {
-    g_autoptr(PtTensor) part = pt_load_tensor(loader, pt_name("%s.%c", parent.text, *letters),
-                                              shape.outputs, shape.inputs);
+  g_autoptr(PtTensor) biases = NULL; /* [outputs, 1] */
+  for (char **child = list; *child; child++) {
+    PtName module = pt_name("%s.%s", parent.text, *child);
+    g_autoptr(PtTensor) part = pt_load_tensor(loader, module, shape.outputs, shape.inputs);
+    g_autoptr(GBytes) floats =
+        shape.biased ? read_floats(loader, module, "bias", 1, shape.outputs) : NULL;
+    g_autoptr(PtTensor) bias = upload(loader, floats, shape.outputs, 1);
     if (part)
       pt_tensor_replace(&stack, pt_concatenate(stack, part));
+    if (bias)
+      pt_tensor_replace(&biases, pt_concatenate(biases, bias));
   }
-  return pack(loader, name, stack, NULL, shape.precision, FALSE);
+  g_autoptr(PtTensor) row = biases ? pt_transpose(biases) : NULL;
+  return pack(loader, name, stack, row, shape.precision, FALSE);
 }
 
 PtWeight *pt_load_product(PtLoader *loader, PtName outer, PtName inner, PtLinearShape shape) {
@@ -224,28 +234,4 @@ PtFeedForward pt_load_feed_forward(PtLoader *loader, const PtFeedForwardSource *
 
 PtTensor *pt_load_bias(PtLoader *loader, PtName name, int columns) {
   return load_part(loader, name, "bias", 1, columns);
-}
-
-PtWeight *pt_load_joined(PtLoader *loader, PtName parent, const char *children,
-                         PtLinearShape shape) {
-  PtName name = pt_name("%s.%s", parent.text, children);
-  PtWeight *cached = pt_pack_cache_find(loader->cache, name.text, shape.precision, FALSE);
-  if (cached)
-    return cached;
-  g_auto(GStrv) list = pt_split_list(children);
-  g_autoptr(PtTensor) stack = NULL;
-  g_autoptr(PtTensor) biases = NULL; /* [outputs, 1] */
-  for (char **child = list; *child; child++) {
-    PtName module = pt_name("%s.%s", parent.text, *child);
-    g_autoptr(PtTensor) part = pt_load_tensor(loader, module, shape.outputs, shape.inputs);
-    g_autoptr(GBytes) floats =
-        shape.biased ? read_floats(loader, module, "bias", 1, shape.outputs) : NULL;
-    g_autoptr(PtTensor) bias = upload(loader, floats, shape.outputs, 1);
-    if (part)
-      pt_tensor_replace(&stack, pt_concatenate(stack, part));
-    if (bias)
-      pt_tensor_replace(&biases, pt_concatenate(biases, bias));
-  }
-  g_autoptr(PtTensor) row = biases ? pt_transpose(biases) : NULL;
-  return pack(loader, name, stack, row, shape.precision, FALSE);
 }

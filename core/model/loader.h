@@ -44,9 +44,9 @@ PtTensor *pt_load_tensor(PtLoader *loader, PtName name, int rows, int columns);
 
 PtWeight *pt_load_weight(PtLoader *loader, PtName name, PtLinearShape shape);
 
-/* One weight whose outputs are those of several modules of `shape`, without biases. Their names
- * are `parent`, a dot and one of `letters`. */
-PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *letters, PtLinearShape shape);
+/* One weight whose outputs are those of several modules of `shape`. Their names are `parent`, a dot
+ * and one of `children`, a list such as "q,k,v". Only a frozen one may have biases. */
+PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *children, PtLinearShape shape);
 
 /* One weight that does `inner`, of `shape`, and then `outer`, which maps back to its inputs. */
 PtWeight *pt_load_product(PtLoader *loader, PtName outer, PtName inner, PtLinearShape shape);
@@ -67,8 +67,3 @@ PtFeedForward pt_load_feed_forward(PtLoader *loader, const PtFeedForwardSource *
 
 /* NAME.bias, as one row. */
 PtTensor *pt_load_bias(PtLoader *loader, PtName name, int columns);
-
-/* One weight whose outputs are those of several modules of `shape`, with any biases. Their names
- * are `parent`, a dot and one of `children`, such as "query,key,value". */
-PtWeight *pt_load_joined(PtLoader *loader, PtName parent, const char *children,
-                         PtLinearShape shape);

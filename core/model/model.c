@@ -4,7 +4,7 @@
 #include "core/model/manifest.h"
 
 /* Raise this when loading derives other weights from the same checkpoint. */
-#define LOADER_VERSION "1"
+#define LOADER_VERSION "2"
 
 const char *const pt_model_files[] = {"config.json", "model.safetensors", NULL};
 

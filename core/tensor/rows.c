@@ -36,11 +36,9 @@ PtTensor *pt_gather(const PtTensor *x, const PtTensor *other, const GArray *indi
 PtTensor *pt_concatenate(const PtTensor *top, const PtTensor *bottom) {
   if (!top)
     return pt_tensor_ref(bottom);
-  g_autoptr(GArray) indices = g_array_new(FALSE, FALSE, sizeof(int));
-  for (int row = 0; row < top->rows + bottom->rows; row++) {
-    int index = row < top->rows ? row : PT_OTHER_ROW(row - top->rows);
-    g_array_append_val(indices, index);
-  }
+  g_autoptr(GArray) indices = pt_indices_new();
+  for (int row = 0; row < top->rows + bottom->rows; row++)
+    pt_indices_add(indices, row < top->rows ? row : PT_OTHER_ROW(row - top->rows));
   return pt_gather(top, bottom, indices);
 }
 

@@ -199,7 +199,7 @@ static void load_block(const PtBert *self, PtLoader *loader, Block *block, PtNam
   PtLinearShape square = {self->width, self->width, TRUE, self->precision};
   block->attention.heads = (PtHeads){self->heads, head_width, 1 / sqrtf((float)head_width)};
   block->attention.memory =
-      pt_load_joined(loader, pt_name("%s.attention.self", layer.text), "query,key,value", square);
+      pt_load_stack(loader, pt_name("%s.attention.self", layer.text), "query,key,value", square);
   block->attention.output =
       pt_load_weight(loader, pt_name("%s.attention.output.dense", layer.text), square);
   block->after_attention = load_norm(self, loader, pt_name("%s.attention.output", layer.text));
