@@ -42,10 +42,15 @@ plugin_sources = {
   ],
 }
 
+plugin_dependencies = {
+  'train': chart,
+  'forecast': chart,
+}
+
 plugins = []
 foreach name, sources : plugin_sources
   plugins += shared_module('gst' + name, sources,
-    dependencies: [pythia, name in ['forecast', 'train'] ? chart : []],
+    dependencies: [pythia, plugin_dependencies.get(name, [])],
     gnu_symbol_visibility: 'hidden',
     install: true,
     install_dir: get_option('libdir') / 'gstreamer-1.0')

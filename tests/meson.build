@@ -20,6 +20,6 @@ foreach name, suite : suites
     env: {'GST_PLUGIN_PATH': meson.project_build_root() / 'plugins'})
 endforeach
 
-subdir('text')
-subdir('synthetic')
 subdir('series')
+subdir('synthetic')
+subdir('text')

@@ -4,7 +4,7 @@ root=$(cd "$(dirname "$(readlink -f "$0")")/.." && pwd)
 
 build_packages="build-essential meson pkg-config libglib2.0-dev libgstreamer1.0-dev
   gstreamer1.0-tools libjson-glib-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev libcsv-dev
-  libcairo2-dev fonts-dejavu-core libcurl4-openssl-dev ca-certificates"
+  libcairo2-dev fonts-dejavu-core libcurl4-openssl-dev ca-certificates tzdata"
 
 # Runs a command, showing its output only if it fails.
 quietly() {

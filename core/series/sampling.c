@@ -97,7 +97,9 @@ static PtWindow *draw_window(const Draw *draw, const PtDataset *dataset) {
     if (!draw_origin(draw, dataset, &cut) || !pt_cut_can_teach(frame, &cut))
       continue;
     draw_covariates(draw, frame, &cut, columns);
-    return pt_annotations_cut(dataset->annotations, frame, &cut);
+    PtWindow *window = pt_annotations_cut(dataset->annotations, frame, &cut);
+    window->group = g_intern_string(dataset->name);
+    return window;
   }
   return NULL;
 }

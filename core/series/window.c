@@ -60,6 +60,8 @@ PtWindow *pt_window_reshape(const PtWindow *window, int length, int horizon) {
   PtWindow *other = pt_window_new(window->names, window->n_rows, length, horizon);
   other->id = g_strdup(window->id);
   other->description = g_strdup(window->description);
+  other->group = window->group;
+  other->season = window->season;
   other->n_targets = window->n_targets;
   other->grid = window->grid;
   other->origin = window->origin;

@@ -20,6 +20,9 @@ static inline gboolean pt_event_covers(const PtEvent *event, int step) {
 /* Each row is a column of the input, and the targets come first. NaN means missing. */
 typedef struct PtWindow {
   char *id;
+  const char *group; /* interned: the dataset that scores count it in, or NULL */
+  int season;        /* the period that scores use, or 0 for the usual one of its step */
+
   GStrv names;
   int n_rows, n_targets;
   int length, horizon;

@@ -9,5 +9,6 @@ static gboolean register_elements(GstPlugin *plugin) {
          gst_element_register(plugin, "forecastplot", GST_RANK_NONE, pt_forecast_plot_get_type());
 }
 
-GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, forecast, "Forecasts as text and pictures",
-                  register_elements, PT_VERSION, "MIT/X11", PACKAGE, PACKAGE)
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, forecast,
+                  "Baselines, scores and output of forecasts", register_elements, PT_VERSION,
+                  "MIT/X11", PACKAGE, PACKAGE)

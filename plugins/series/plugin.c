@@ -7,12 +7,12 @@ GType pt_series_test_source_get_type(void);
 GType pt_series_window_get_type(void);
 
 static gboolean register_elements(GstPlugin *plugin) {
-  return gst_element_register(plugin, "seriesparse", GST_RANK_NONE, pt_series_parse_get_type()) &&
+  return gst_element_register(plugin, "corpussrc", GST_RANK_NONE, pt_corpus_source_get_type()) &&
+         gst_element_register(plugin, "seriesparse", GST_RANK_NONE, pt_series_parse_get_type()) &&
          gst_element_register(plugin, "seriesperturb", GST_RANK_NONE,
                               pt_series_perturb_get_type()) &&
          gst_element_register(plugin, "seriestestsrc", GST_RANK_NONE,
                               pt_series_test_source_get_type()) &&
-         gst_element_register(plugin, "corpussrc", GST_RANK_NONE, pt_corpus_source_get_type()) &&
          gst_element_register(plugin, "serieswindow", GST_RANK_NONE, pt_series_window_get_type());
 }
 

@@ -16,5 +16,6 @@ cli_sources = files(
 
 # All but main(), which the tests link too.
 cli = declare_dependency(
-  link_whole: static_library('cli', cli_sources, pipeline_resources, dependencies: pythia),
+  link_whole: static_library('cli', cli_sources, pipeline_resources,
+    dependencies: pythia),
   dependencies: pythia)
