@@ -2,6 +2,7 @@
  * Stages add names, so nothing is copied between them, even at a tee.
  *
  *   samples    PtTable
+ *   receipts   GBytes of guint64, one for each message that the samples came in
  *   windows    GPtrArray of PtWindow
  *   ticket     PtTicket, from a source of windows
  *   texts      PtTexts

@@ -12,7 +12,9 @@ GST_DEBUG_CATEGORY_STATIC(stage_debug);
 typedef struct {
   GstPad *sink, *source;
   gboolean opened, changed;
-  guint64 given; /* a bit for each property that the user set */
+  guint64 given;       /* a bit for each property that the user set */
+  GCancellable *stop;  /* of a live source */
+  GstStructure *stats; /* doubles; the object lock guards it */
   /* The stream lock guards these. */
   gboolean started; /* caps and a segment have gone downstream */
   gboolean failed;
@@ -55,6 +57,20 @@ gboolean pt_stage_ask(gpointer self, GstStructure **question) {
   gboolean answered = gst_pad_peer_query(private_of(self)->source, query);
   *question = gst_structure_copy(gst_query_get_structure(query));
   return answered;
+}
+
+void pt_stage_count(gpointer self, const char *name, double more) {
+  double count = 0;
+  GST_OBJECT_LOCK(self);
+  gst_structure_get_double(private_of(self)->stats, name, &count);
+  gst_structure_set(private_of(self)->stats, name, G_TYPE_DOUBLE, count + more, NULL);
+  GST_OBJECT_UNLOCK(self);
+}
+
+void pt_stage_gauge(gpointer self, const char *name, double value) {
+  GST_OBJECT_LOCK(self);
+  gst_structure_set(private_of(self)->stats, name, G_TYPE_DOUBLE, value, NULL);
+  GST_OBJECT_UNLOCK(self);
 }
 
 static void end_stream(PtStage *self, GstEvent *eos) {
@@ -190,6 +206,8 @@ static gboolean finish(PtStage *self, GError **error) {
   stage->flow = GST_FLOW_OK;
   if (ensure_started(self, error) && info->create)
     pt_source_run((PtSource *)self, error);
+  else if (!*error && info->run)
+    info->run(self, stage->stop, error);
   else if (!*error && info->finish)
     info->finish(self, error);
   /* There is no chain call left to carry this upstream. */
@@ -214,8 +232,18 @@ static void run_source(gpointer self) {
 }
 
 static gboolean activate_source(GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active) {
+  (active ? g_cancellable_reset : g_cancellable_cancel)(private_of(parent)->stop);
   return mode == GST_PAD_MODE_PUSH &&
          (active ? gst_pad_start_task(pad, run_source, parent, NULL) : gst_pad_stop_task(pad));
+}
+
+/* An application ends a live source by sending it EOS. */
+static gboolean send_event(GstElement *element, GstEvent *event) {
+  if (GST_EVENT_TYPE(event) != GST_EVENT_EOS || !info_of(element)->run)
+    return GST_ELEMENT_CLASS(pt_stage_parent_class)->send_event(element, event);
+  g_cancellable_cancel(private_of(element)->stop);
+  gst_event_unref(event);
+  return TRUE;
 }
 
 static void reset(PtStage *self) {
@@ -326,6 +354,13 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
   GST_OBJECT_UNLOCK(object);
 }
 
+static void get_stats(GObject *object, G_GNUC_UNUSED guint id, GValue *value,
+                      G_GNUC_UNUSED GParamSpec *spec) {
+  GST_OBJECT_LOCK(object);
+  g_value_set_boxed(value, private_of(object)->stats);
+  GST_OBJECT_UNLOCK(object);
+}
+
 static GstPad *add_pad(GObject *object, const char *name) {
   GstPadTemplate *template = gst_element_get_pad_template(GST_ELEMENT(object), name);
   GstPad *pad = template ? gst_pad_new_from_template(template, name) : NULL;
@@ -357,16 +392,27 @@ static void finalize(GObject *object) {
        property++)
     if (property->type == PT_STRING)
       g_free(G_STRUCT_MEMBER(char *, object, property->offset));
+  g_object_unref(private_of(object)->stop);
+  gst_structure_free(private_of(object)->stats);
   G_OBJECT_CLASS(pt_stage_parent_class)->finalize(object);
 }
 
-static void pt_stage_init(G_GNUC_UNUSED PtStage *self) {}
+static void pt_stage_init(PtStage *self) {
+  private_of(self)->stop = g_cancellable_new();
+  private_of(self)->stats = gst_structure_new_empty("stats");
+}
 
 static void pt_stage_class_init(PtStageClass *class) {
   GST_DEBUG_CATEGORY_INIT(stage_debug, "pythia", 0, "gst-pythia's stages");
   G_OBJECT_CLASS(class)->constructed = constructed;
   G_OBJECT_CLASS(class)->finalize = finalize;
+  G_OBJECT_CLASS(class)->get_property = get_stats;
   GST_ELEMENT_CLASS(class)->change_state = change_state;
+  GST_ELEMENT_CLASS(class)->send_event = send_event;
+  g_object_class_install_property(G_OBJECT_CLASS(class), 1,
+                                  g_param_spec_boxed("stats", NULL,
+                                                     "What it has counted and measured",
+                                                     GST_TYPE_STRUCTURE, G_PARAM_READABLE));
 }
 
 static void add_template(GstElementClass *class, GstPadDirection direction, const char *media) {

@@ -19,7 +19,7 @@ typedef enum {
   PT_FLOW_GATHER, /* takes batches and pushes new ones */
   PT_FLOW_FORMAT, /* takes batches and pushes bytes */
   PT_FLOW_SINK,
-  PT_FLOW_SOURCE, /* create() makes each batch; see source.h */
+  PT_FLOW_SOURCE, /* create() makes each batch (see source.h), or run() pushes them */
 } PtFlow;
 
 typedef struct {
@@ -46,6 +46,8 @@ typedef struct {
   gboolean (*process)(gpointer self, GstBuffer *buffer, GError **error);
   /* A source's windows for one batch, as a function of the ticket's seed and kind alone. */
   GPtrArray *(*create)(gpointer self, const PtTicket *ticket, GError **error);
+  /* A live source's whole stream. It returns soon after `stop` is cancelled. */
+  gboolean (*run)(gpointer self, GCancellable *stop, GError **error);
   /* At the end of the stream. */
   gboolean (*finish)(gpointer self, GError **error);
   /* Fills in a question from upstream; FALSE passes it on. The stage may not be open yet. */
@@ -79,6 +81,11 @@ gboolean pt_stage_push(gpointer self, GstBuffer *buffer);
 /* Asks the stages downstream to fill in `question`. */
 gboolean pt_stage_ask(gpointer self, GstStructure **question);
 
+/* Figures for the element's `stats` property and for /metrics, from any thread. A count's name ends
+ * in "_total". */
+void pt_stage_count(gpointer self, const char *name, double more);
+void pt_stage_gauge(gpointer self, const char *name, double value);
+
 /* A question that a model answers with the int fields "context" (the most steps it reads), "reach"
  * (the steps of one pass), "patch" (steps to a token), and a budget for each batch in "tokens" or,
  * if that is absent, in "rows". The boolean "fills-gaps" says that it was trained on masked blocks.
@@ -93,3 +100,9 @@ gboolean pt_stage_ask(gpointer self, GstStructure **question);
 
 /* A question that a model answers with the string field "chain", as in pt_manifest_chain(). */
 #define PT_CHAIN_QUESTION "pythia-chain"
+
+/* A question that a stage with a journal answers with the string "identity", which lasts as long as
+ * the journal, and the GBytes "receipts": the newest PT_RECEIPTS_KEPT that it holds, oldest first.
+ */
+#define PT_STATE_QUESTION "pythia-state"
+#define PT_RECEIPTS_KEPT 16384
