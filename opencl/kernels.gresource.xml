@@ -15,6 +15,7 @@
     <file>kernels/product.cl</file>
     <file>kernels/repack.cl</file>
     <file>kernels/rows.cl</file>
+    <file>kernels/scores.cl</file>
     <file>kernels/vector.cl</file>
   </gresource>
 </gresources>

@@ -5,6 +5,7 @@
     <file>bench.pipeline</file>
     <file>direct.pipeline</file>
     <file>embed.pipeline</file>
+    <file>eval.pipeline</file>
     <file>finetune.pipeline</file>
     <file>forecast.pipeline</file>
     <file>impute.pipeline</file>

@@ -13,6 +13,7 @@ plugin_sources = {
     'series/seriestestsrc.c',
     'series/serieswindow.c',
     'series/settings.c',
+    'series/suitesrc.c',
   ],
   'pythia': [
     'pythia/nullcontext.c',
@@ -37,6 +38,7 @@ plugin_sources = {
   'forecast': [
     'forecast/fanchart.c',
     'forecast/forecastformat.c',
+    'forecast/forecastmetrics.c',
     'forecast/forecastplot.c',
     'forecast/plugin.c',
   ],

@@ -29,6 +29,13 @@ PtForecast *pt_forecast_new(const PtWindow *window, int n_rows, const double *le
   return forecast;
 }
 
+int pt_forecast_find_level(const PtForecast *forecast, double level) {
+  int place = forecast->n_levels - 1;
+  while (place >= 0 && forecast->levels[place] != level)
+    place--;
+  return place;
+}
+
 GArray *pt_levels_parse(const char *list, GError **error) {
   g_auto(GStrv) items = pt_split_list(list);
   g_autoptr(GArray) levels = g_array_new(FALSE, FALSE, sizeof(double));

@@ -24,6 +24,9 @@ static inline double *pt_forecast_at(const PtForecast *forecast, int row, int st
   return forecast->values + ((gsize)row * forecast->window->horizon + step) * forecast->n_levels;
 }
 
+/* The place of `level` among the forecast's, or -1. */
+int pt_forecast_find_level(const PtForecast *forecast, double level);
+
 /* Reads "0.1,0.5,mean" into an array of double. */
 GArray *pt_levels_parse(const char *list, GError **error);
 

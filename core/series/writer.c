@@ -27,7 +27,7 @@ void pt_write_csv_field(GString *text, const char *field) {
   g_string_append(text, quoted ? "\"" : "");
 }
 
-static void write_json_string(GString *text, const char *string) {
+void pt_write_json_string(GString *text, const char *string) {
   g_autoptr(JsonNode) node = json_node_init_string(json_node_alloc(), string);
   g_autofree char *json = json_to_string(node, FALSE);
   g_string_append(text, json);
@@ -65,9 +65,9 @@ static void write_start(GString *text, const PtWindow *window, int row, PtFormat
     break;
   case PT_FORMAT_JSON_LINES:
     g_string_append(text, "{\"id\":");
-    write_json_string(text, window->id);
+    pt_write_json_string(text, window->id);
     g_string_append(text, ",\"target\":");
-    write_json_string(text, window->names[row]);
+    pt_write_json_string(text, window->names[row]);
     g_string_append_printf(text, ",\"origin\":\"%s\",\"timestamp\":\"", origin);
     break;
   case PT_FORMAT_LINE_PROTOCOL:

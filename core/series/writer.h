@@ -13,5 +13,8 @@ void pt_write_forecast(GString *text, const PtForecast *forecast, PtFormat forma
 /* A CSV field, quoted if need be. Text that a spreadsheet would run gets an apostrophe first. */
 void pt_write_csv_field(GString *text, const char *field);
 
+/* A JSON string, with its quotes. */
+void pt_write_json_string(GString *text, const char *string);
+
 /* With enough digits to resolve a ten-millionth of `deviation`. */
 void pt_write_number(GString *text, double value, double deviation);

@@ -5,6 +5,7 @@ cli_sources = files(
   'description.c',
   'devices.c',
   'embed.c',
+  'eval.c',
   'forecast.c',
   'impute.c',
   'models.c',
