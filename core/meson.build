@@ -28,6 +28,7 @@ core_sources = files(
   'scores/scores.c',
   'scores/season.c',
   'scores/suite.c',
+  'scores/sumfile.c',
   'scores/sums.c',
   'series/annotations.c',
   'series/bridge.c',

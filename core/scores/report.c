@@ -118,22 +118,3 @@ void pt_write_scores(GString *text, const PtScoreboard *board, PtReportFormat fo
   else
     (format == PT_REPORT_CSV ? write_csv : write_json)(text, lines, board->names->len);
 }
-
-void pt_write_scored_header(GString *text) {
-  g_string_append(text, "group,id,target,origin");
-  for (int i = 0; i < PT_N_SUMS; i++)
-    g_string_append_printf(text, ",%s", pt_sum_names[i]);
-  g_string_append_c(text, '\n');
-}
-
-void pt_write_scored(GString *text, const PtScored *scored) {
-  const PtWindow *window = scored->window;
-  g_autofree char *group = pt_scored_group(scored);
-  pt_write_csv_field(text, group);
-  pt_write_csv_field(g_string_append_c(text, ','), window->id ? window->id : "");
-  pt_write_csv_field(g_string_append_c(text, ','), window->names[scored->row]);
-  pt_time_append(g_string_append_c(text, ','), pt_window_time(window, 0));
-  for (int i = 0; i < PT_N_SUMS; i++)
-    write_value(g_string_append_c(text, ','), scored->sums.of[i], "%.10g", "");
-  g_string_append_c(text, '\n');
-}

@@ -7,6 +7,7 @@
 #include "core/model/model.h"
 #include "core/scores/latent.h"
 #include "core/scores/report.h"
+#include "core/scores/sumfile.h"
 #include "plugins/base/stage.h"
 
 /* The formats before it are a PtReportFormat. */
