@@ -44,6 +44,7 @@ core_sources = files(
   'series/index.c',
   'series/layout.c',
   'series/live.c',
+  'series/options.c',
   'series/origins.c',
   'series/placement.c',
   'series/reader.c',

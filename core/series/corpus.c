@@ -16,7 +16,7 @@ static gboolean add_folder(PtCorpus *corpus, const char *path, const PtDatasetOp
 
 static gboolean names_columns_or_files(const PtDatasetOptions *options) {
   const PtColumnOptions *columns = &options->frame.columns;
-  return options->time || options->ids || columns->targets || columns->known ||
+  return options->reading.time || options->reading.ids || columns->targets || columns->known ||
          (columns->covariates && !g_str_equal(columns->covariates, "none")) ||
          options->frame.by_rows || options->frame.step.count || options->annotations.events ||
          options->annotations.entities;

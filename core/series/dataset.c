@@ -114,8 +114,7 @@ static gsize measure(const PtDataset *dataset) {
 
 gboolean pt_dataset_load(PtDataset *dataset, GError **error) {
   const PtDatasetOptions *options = &dataset->options;
-  PtTable *table =
-      pt_read_table(&(PtLayoutOptions){dataset->path, options->time, options->ids, FALSE}, error);
+  PtTable *table = pt_read_table(dataset->path, &options->reading, error);
   dataset->frame = table ? pt_frame_new(table, NULL, &options->frame, error) : NULL;
   dataset->annotations =
       dataset->frame ? pt_annotations_load(&options->annotations, dataset->frame, error) : NULL;

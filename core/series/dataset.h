@@ -2,10 +2,9 @@
 #pragma once
 
 #include "core/series/annotations.h"
-#include "core/series/layout.h"
 
 typedef struct {
-  const char *time, *ids; /* as in PtLayoutOptions */
+  PtReadOptions reading;
   PtFrameOptions frame;
   PtAnnotationOptions annotations;
 } PtDatasetOptions;

@@ -1,6 +1,7 @@
 #include "core/series/reader.h"
 
 #include "core/series/csv.h"
+#include "core/series/layout.h"
 
 #include <math.h>
 
@@ -29,6 +30,8 @@ static gboolean is_missing(const char *text) {
 
 static double read_cell(PtTable *table, const char *text) {
   double number;
+  if (g_ascii_strcasecmp(text, "unavailable") == 0)
+    return pt_cell_unavailable();
   if (!pt_parse_number(text, &number))
     return is_missing(text) ? NAN : pt_cell_from_label(pt_table_intern(table, text));
   table->infinities += isinf(number) != 0;
@@ -113,13 +116,13 @@ static gboolean read_record(gpointer data, char **fields, guint count, guint lin
   return TRUE;
 }
 
-PtReader *pt_reader_new(const PtLayoutOptions *options) {
+PtReader *pt_reader_new(const char *source, const PtReadOptions *options,
+                        G_GNUC_UNUSED PtReadFlags flags) {
   PtReader *reader = g_new0(PtReader, 1);
-  reader->source = g_strdup(options->source);
+  reader->source = g_strdup(source);
   reader->time = g_strdup(options->time);
   reader->ids = g_strdup(options->ids);
-  reader->ids_optional = options->ids_optional;
-  reader->csv = pt_csv_new(options->source, read_record, reader);
+  reader->csv = pt_csv_new(source, read_record, reader);
   reader->id = g_string_new(NULL);
   return reader;
 }
@@ -158,9 +161,21 @@ PtTable *pt_reader_take(PtReader *reader, guint least) {
   return table;
 }
 
-PtTable *pt_read_table(const PtLayoutOptions *options, GError **error) {
-  g_autoptr(PtReader) reader = pt_reader_new(options);
-  if (!pt_csv_feed_file(reader->csv, options->source, error) || !end_table(reader, error))
+static PtTable *read_file(PtReader *reader, GError **error) {
+  if (!pt_csv_feed_file(reader->csv, reader->source, error) || !end_table(reader, error))
     return NULL;
   return pt_reader_take(reader, 0);
+}
+
+PtTable *pt_read_table(const char *path, const PtReadOptions *options, GError **error) {
+  g_autoptr(PtReader) reader = pt_reader_new(path, options, 0);
+  return read_file(reader, error);
+}
+
+PtTable *pt_read_future(const char *path, const PtHeader *history, GError **error) {
+  g_autofree char *ids = g_strjoinv(",", history->id_columns);
+  g_autoptr(PtReader) reader =
+      pt_reader_new(path, &(PtReadOptions){history->time_column, *ids ? ids : "none"}, 0);
+  reader->ids_optional = TRUE;
+  return read_file(reader, error);
 }

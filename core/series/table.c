@@ -1,6 +1,9 @@
 #include "core/series/table.h"
 
+#include <math.h>
+
 #define LABEL_TAG 0x7ffc0000u
+#define UNAVAILABLE_TAG 0x7ffd0000u
 #define NAMES_LISTED 12
 
 /* A table's arrays count in 32 bits. */
@@ -20,7 +23,16 @@ gint64 pt_cell_label(double cell) {
   return bits >> 32 == LABEL_TAG ? (gint64)(guint32)bits : -1;
 }
 
+double pt_cell_unavailable(void) {
+  return (Cell){.bits = (guint64)UNAVAILABLE_TAG << 32}.cell;
+}
+
+gboolean pt_cell_is_unavailable(double cell) {
+  return (Cell){cell}.bits >> 32 == UNAVAILABLE_TAG;
+}
+
 static void header_clear(PtHeader *header) {
+  pt_read_options_clear(&header->reading);
   g_free(header->source);
   g_strfreev(header->columns);
   g_free(header->time_column);
@@ -30,7 +42,15 @@ static void header_clear(PtHeader *header) {
 
 PT_DEFINE_SHARED(PtHeader, pt_header, header_clear)
 
+static void remark_clear(gpointer data) {
+  PtRemark *remark = data;
+  g_free(remark->id);
+  for (int i = 0; i < PT_EVENT_FIELDS; i++)
+    g_free(remark->fields[i]);
+}
+
 static void table_clear(PtTable *table) {
+  g_array_unref(table->events);
   pt_header_unref(table->header);
   g_array_unref(table->stamps);
   g_array_unref(table->cells);
@@ -48,6 +68,8 @@ PtTable *pt_table_new(const PtHeader *header) {
   table->cells = g_array_new(FALSE, FALSE, sizeof(double));
   table->labels = g_ptr_array_new_with_free_func(g_free);
   table->codes = g_hash_table_new(g_str_hash, g_str_equal);
+  table->events = g_array_new(FALSE, FALSE, sizeof(PtRemark));
+  g_array_set_clear_func(table->events, remark_clear);
   return table;
 }
 
@@ -62,35 +84,56 @@ guint pt_table_intern(PtTable *table, const char *text) {
   return code - 1;
 }
 
+void pt_table_widen(PtTable *table, const PtHeader *header) {
+  gsize narrow = table->header->n_columns, wide = header->n_columns;
+  double *cells = (double *)g_array_set_size(table->cells, table->stamps->len * wide)->data;
+  for (gsize row = wide > narrow ? table->stamps->len : 0; row-- > 0;)
+    for (gsize i = wide; i-- > 0;)
+      cells[row * wide + i] = i < narrow ? cells[row * narrow + i] : NAN;
+  PtHeader *old = table->header;
+  table->header = pt_header_ref(header);
+  pt_header_unref(old);
+}
+
+/* `labels` remembers 1 + the new position of each of those of `from`, and may be NULL. */
+static guint adopt_label(PtTable *table, const PtTable *from, gint64 label, guint *labels) {
+  guint code = labels ? labels[label] : 0;
+  code = code ? code : 1 + pt_table_intern(table, pt_table_label(from, label));
+  if (labels)
+    labels[label] = code;
+  return code - 1;
+}
+
+static void append_rows(PtTable *table, const PtTable *from, guint first, guint count,
+                        guint *labels) {
+  if (from->header->n_columns > table->header->n_columns)
+    pt_table_widen(table, from->header);
+  guint start = table->stamps->len;
+  g_array_set_size(table->stamps, start + count);
+  g_array_set_size(table->cells, table->stamps->len * table->header->n_columns);
+  for (guint row = 0; row < count; row++) {
+    PtStamp *stamp = pt_table_stamp(table, start + row);
+    *stamp = *pt_table_stamp(from, first + row);
+    stamp->series = adopt_label(table, from, stamp->series, labels);
+    for (int i = 0; i < table->header->n_columns; i++) {
+      double cell = i < from->header->n_columns ? pt_table_row(from, first + row)[i] : NAN;
+      if (pt_cell_label(cell) >= 0)
+        cell = pt_cell_from_label(adopt_label(table, from, pt_cell_label(cell), labels));
+      pt_table_row(table, start + row)[i] = cell;
+    }
+  }
+  if (!table->time_fault)
+    table->time_fault = g_strdup(from->time_fault);
+}
+
 void pt_table_append(PtTable *table, const PtTable *more) {
   g_autofree guint *labels = g_new0(guint, more->labels->len);
-  for (guint i = 0; i < more->labels->len; i++)
-    labels[i] = pt_table_intern(table, pt_table_label(more, i));
-  guint row = table->stamps->len, cell = table->cells->len;
-  g_array_append_vals(table->stamps, more->stamps->data, more->stamps->len);
-  g_array_append_vals(table->cells, more->cells->data, more->cells->len);
-  for (; row < table->stamps->len; row++)
-    pt_table_stamp(table, row)->series = labels[pt_table_stamp(table, row)->series];
-  for (double *cells = (double *)table->cells->data; cell < table->cells->len; cell++)
-    if (pt_cell_label(cells[cell]) >= 0)
-      cells[cell] = pt_cell_from_label(labels[pt_cell_label(cells[cell])]);
-  if (!table->time_fault)
-    table->time_fault = g_strdup(more->time_fault);
+  append_rows(table, more, 0, more->stamps->len, labels);
   table->infinities += more->infinities;
 }
 
 void pt_table_append_row(PtTable *table, const PtTable *from, guint row) {
-  PtStamp stamp = *pt_table_stamp(from, row);
-  stamp.series = pt_table_intern(table, pt_table_label(from, stamp.series));
-  g_array_append_val(table->stamps, stamp);
-  for (int i = 0; i < table->header->n_columns; i++) {
-    double cell = pt_table_row(from, row)[i];
-    if (pt_cell_label(cell) >= 0)
-      cell = pt_cell_from_label(pt_table_intern(table, pt_table_label(from, pt_cell_label(cell))));
-    g_array_append_val(table->cells, cell);
-  }
-  if (!table->time_fault)
-    table->time_fault = g_strdup(from->time_fault);
+  append_rows(table, from, row, 1, NULL);
 }
 
 gboolean pt_table_check_room(const PtTable *table, guint rows, GError **error) {

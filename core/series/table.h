@@ -1,6 +1,7 @@
 /* Parsed rows: a series, a time and a cell for each other column. */
 #pragma once
 
+#include "core/series/options.h"
 #include "core/series/time.h"
 
 typedef struct {
@@ -15,11 +16,30 @@ typedef struct {
   int n_columns;
   char *time_column; /* NULL if there is none, and rows are numbered instead */
   GStrv id_columns;
-  gboolean ids_guessed; /* rather than named by the user */
-  char *usual_target;   /* the column that a recognised layout forecasts, or NULL */
+  gboolean ids_guessed;  /* rather than named by the user */
+  char *usual_target;    /* the column that a recognised layout forecasts, or NULL */
+  PtReadOptions reading; /* for the files that go with it: as given, or as this one showed */
 } PtHeader;
 
 PT_DECLARE_SHARED(PtHeader, pt_header)
+
+/* The columns of an event. */
+enum {
+  PT_EVENT_TEXT,
+  PT_EVENT_TIMESTAMP,
+  PT_EVENT_START,
+  PT_EVENT_END,
+  PT_EVENT_VALUE,
+  PT_EVENT_FIELDS
+};
+
+/* An event among the samples of a live stream. */
+typedef struct {
+  guint row; /* how many of the table's rows came before it */
+  guint line;
+  char *id;                      /* empty for every series */
+  char *fields[PT_EVENT_FIELDS]; /* as in a PtRecord */
+} PtRemark;
 
 typedef struct {
   PtHeader *header;
@@ -27,6 +47,7 @@ typedef struct {
   GArray *cells;     /* double, row by row: a number, a label, or NaN for missing */
   GPtrArray *labels; /* the distinct texts */
   GHashTable *codes; /* text -> 1 + its position in `labels` */
+  GArray *events;    /* PtRemark; appending leaves them behind */
   char *time_fault;  /* about the first time that could not be read, or NULL */
   guint infinities;  /* cells that held one, and count as missing */
 } PtTable;
@@ -35,7 +56,10 @@ PT_DECLARE_SHARED(PtTable, pt_table)
 
 PtTable *pt_table_new(const PtHeader *header);
 
-/* Adds the rows of a table with the same header. */
+/* Gives the table a header that has further columns after its own. Their cells are missing. */
+void pt_table_widen(PtTable *table, const PtHeader *header);
+
+/* Adds the rows of a table from the same input. Of the two headers, the wider is kept. */
 void pt_table_append(PtTable *table, const PtTable *more);
 
 /* The same for one row, and only the labels that it uses. */
@@ -50,6 +74,11 @@ guint pt_table_intern(PtTable *table, const char *text);
 /* A cell holds text as a NaN whose payload is its label. pt_cell_label() is -1 for other cells. */
 double pt_cell_from_label(guint label);
 gint64 pt_cell_label(double cell);
+
+/* A missing cell that says that the sensor was unavailable: the reading before it holds no longer.
+ */
+double pt_cell_unavailable(void);
+gboolean pt_cell_is_unavailable(double cell);
 
 /* The position of `name` among `names`, in any letter case if none matches exactly, or -1. */
 int pt_find_name(char *const *names, const char *name);

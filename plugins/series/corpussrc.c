@@ -4,11 +4,13 @@
  *   corpussrc location=sales.csv target=units events=promotions.csv ! pythiapatch ! ... */
 #include "core/series/sampling.h"
 #include "plugins/base/source.h"
+#include "plugins/series/reading.h"
 #include "plugins/series/settings.h"
 
 typedef struct {
   PtSource parent;
-  char *location, *time, *id, *exclude, *hold_out;
+  char *location, *exclude, *hold_out;
+  PtReadOptions reading;
   PtSeriesSettings settings;
   PtSampling sampling;
   int memory;
@@ -23,7 +25,7 @@ static const PtProperty properties[] = {
     PT_SOURCE_PROPERTIES,
     {"location", PT_STRING, FIELD(location),
      .blurb = "A folder of dataset folders, one dataset folder, or a CSV file"},
-    PT_LAYOUT_PROPERTIES(PtCorpusSource),
+    PT_READING_PROPERTIES(PtCorpusSource),
     PT_SERIES_PROPERTIES(PtCorpusSource, "96"),
     {"batch-size", PT_INTEGER, FIELD(sampling.batch_size), "32", "The windows in a batch", 1, 65536,
      NULL},
@@ -48,7 +50,7 @@ static gboolean open_source(gpointer stage, GError **error) {
                    "corpussrc needs a location: a folder of datasets, or a CSV file");
   self->sampling.seed = self->parent.seed;
   self->options = (PtCorpusOptions){
-      .dataset = {self->time, self->id, .annotations = self->settings.annotations},
+      .dataset = {self->reading, .annotations = self->settings.annotations},
       .exclude = self->exclude,
       .hold_out = self->hold_out,
       .memory = (gsize)self->memory << 20,

@@ -2,20 +2,29 @@
  *
  *   filesrc location=sales.csv ! seriesparse time=week id=store,item ! serieswindow ! ... */
 #include "core/series/reader.h"
-#include "plugins/series/settings.h"
+#include "plugins/base/stage.h"
+#include "plugins/series/reading.h"
 
 /* Of a file. Any other source may be live, so its rows go on as they arrive. */
 #define ROWS_PER_BATCH 4096
 
 typedef struct {
   PtStage parent;
-  char *time, *id;
+  PtReadOptions reading;
+  gboolean live, datagrams, arrival_time;
+
   PtReader *reader;
   gboolean from_file;
 } PtSeriesParse;
 
 static const PtProperty properties[] = {
-    PT_LAYOUT_PROPERTIES(PtSeriesParse),
+    PT_READING_PROPERTIES(PtSeriesParse),
+    {"live", PT_BOOLEAN, offsetof(PtSeriesParse, live),
+     .blurb = "Pass each row on at once, skip malformed lines, and take rows with text as events"},
+    {"datagrams", PT_BOOLEAN, offsetof(PtSeriesParse, datagrams),
+     .blurb = "The end of a buffer also ends a line"},
+    {"arrival-time", PT_BOOLEAN, offsetof(PtSeriesParse, arrival_time),
+     .blurb = "Give rows without a time that of their arrival, instead of numbering them"},
     {0},
 };
 
@@ -34,8 +43,7 @@ static PtReader *reader_of(PtSeriesParse *self) {
   if (!self->reader) {
     g_autofree char *source = name_source(self);
     self->from_file = source != NULL;
-    self->reader = pt_reader_new(
-        &(PtLayoutOptions){source ? source : "the input", self->time, self->id, FALSE});
+    self->reader = pt_reader_new(source ? source : "the input", &self->reading, 0);
   }
   return self->reader;
 }

@@ -112,10 +112,8 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
 }
 
 static PtFrame *understand(PtSeriesWindow *self, GError **error) {
-  const PtHeader *header = self->table->header;
-  g_autofree char *ids = g_strjoinv(",", header->id_columns);
-  PtLayoutOptions layout = {self->future, header->time_column, *ids ? ids : "none", TRUE};
-  g_autoptr(PtTable) future = self->future ? pt_read_table(&layout, error) : NULL;
+  g_autoptr(PtTable) future =
+      self->future ? pt_read_future(self->future, self->table->header, error) : NULL;
   if (self->future && !future)
     return NULL;
   return pt_frame_new(g_steal_pointer(&self->table), future, &self->options, error);

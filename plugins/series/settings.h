@@ -12,13 +12,6 @@ typedef struct {
 
 /* clang-format off */
 
-/* For a struct with the strings `time` and `id`. */
-#define PT_LAYOUT_PROPERTIES(Type) \
-  {"time", PT_STRING, offsetof(Type, time), \
-   .blurb = "The time column; by default, found by its name or its first value"}, \
-  {"id", PT_STRING, offsetof(Type, id), \
-   .blurb = "The columns that tell series apart, as a,b or none; by default, found by name"}
-
 /* For a struct with PtSeriesSettings in `settings`. Each element has its own default horizon. */
 #define PT_SERIES_PROPERTIES(Type, default_horizon) \
   {"target", PT_STRING, offsetof(Type, settings.target), \

@@ -85,7 +85,7 @@ static void the_live_tail_is_bounded(void) {
     g_string_append_printf(text, "a,%d,%d\nb,%d,%d\n", t, t % 9, t < 1000 ? t : t + 90000000,
                            t % 5);
   write_file("s.csv", text->str);
-  g_autoptr(PtTable) rows = pt_read_table(&(PtLayoutOptions){.source = "s.csv"}, NULL);
+  g_autoptr(PtTable) rows = pt_read_table("s.csv", &(PtReadOptions){0}, NULL);
   g_autoptr(GPtrArray) windows = pt_windows_new();
   PtLive *live = pt_live_new(
       &(PtLiveOptions){{.horizon.steps = 10, .max_context = 50, .reach = 64}, .outcomes = TRUE});
