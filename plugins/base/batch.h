@@ -4,6 +4,8 @@
  *   samples    PtTable
  *   receipts   GBytes of guint64, one for each message that the samples came in
  *   windows    GPtrArray of PtWindow
+ *   arrivals   GArray of PtArrival, in a live stream; its batches may have no windows
+ *   tick       GDateTime: when a real-time stream sent it, as it does at least once a second
  *   ticket     PtTicket, from a source of windows
  *   texts      PtTexts
  *   model      PtModel

@@ -106,3 +106,6 @@ void pt_stage_gauge(gpointer self, const char *name, double value);
  */
 #define PT_STATE_QUESTION "pythia-state"
 #define PT_RECEIPTS_KEPT 16384
+
+/* A question that is answered, with nothing, by a stage that wants a live stream's "arrivals". */
+#define PT_ARRIVALS_QUESTION "pythia-wants-arrivals"
