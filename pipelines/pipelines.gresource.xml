@@ -9,6 +9,7 @@
     <file>finetune.pipeline</file>
     <file>forecast.pipeline</file>
     <file>impute.pipeline</file>
+    <file>reader.pipeline</file>
     <file>representation.pipeline</file>
     <file>schedule.pipeline</file>
     <file>stage1.pipeline</file>

@@ -3,8 +3,9 @@
  * path and level stands for, are merged into the next chunk. */
 #include "core/model/readout.h"
 
+#include "core/series/mixture.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 #define PATHS 9
 
@@ -86,35 +87,11 @@ static GPtrArray *follow_path(const PtBackbone *backbone, const GPtrArray *forec
   return unscale(backbone, windows, tokens, scaled, error);
 }
 
-typedef struct {
-  double value, weight;
-} Sample;
-
-static int by_value(const void *a, const void *b) {
-  double left = ((const Sample *)a)->value, right = ((const Sample *)b)->value;
-  return (left > right) - (left < right);
-}
-
-/* Fills one step of `merged` from the same step of each path. */
 static void merge_step(double *merged, const PtForecast *const *paths, int row, int step) {
-  const double *levels = paths[0]->levels;
-  int n = paths[0]->n_levels, count = PATHS * n;
-  g_autofree Sample *samples = g_new(Sample, count);
-  g_autofree double *values = g_new(double, count), *cumulative = g_new(double, count);
-  double total = 0, below = 0;
-  for (int i = 0; i < count; i++) {
-    int q = i % n;
-    samples[i].value = pt_forecast_at(paths[i / n], row, step)[q];
-    samples[i].weight = (q + 1 < n ? levels[q + 1] : 1) - (q > 0 ? levels[q - 1] : 0);
-    total += samples[i].weight;
-  }
-  qsort(samples, count, sizeof *samples, by_value);
-  for (int i = 0; i < count; i++) {
-    values[i] = samples[i].value;
-    cumulative[i] = below += samples[i].weight / total;
-  }
-  for (int q = 0; q < n; q++)
-    merged[q] = pt_interpolate(cumulative, values, count, levels[q]);
+  const double *curves[PATHS];
+  for (int path = 0; path < PATHS; path++)
+    curves[path] = pt_forecast_at(paths[path], row, step);
+  pt_merge_quantiles(merged, curves, PATHS, paths[0]->levels, paths[0]->n_levels);
 }
 
 static gboolean add_chunk(const PtBackbone *backbone, const GPtrArray *forecasts, int done,

@@ -55,6 +55,10 @@ PtTensor *pt_dense_zero(PtScope scope, const char *name, const PtTensor *x, int 
   return pt_linear(x, find_weight(scope, name, x->columns, outputs, PT_START_ZERO), NULL);
 }
 
+PtTensor *pt_lookup_table(PtScope scope, const char *name, int rows, int columns) {
+  return claim(pt_scope_enter(scope, name), "weight", rows, columns, PT_START_ZERO);
+}
+
 PtTensor *pt_normed(PtScope scope, const char *name, const PtTensor *x) {
   g_autoptr(PtTensor) gain =
       claim(pt_scope_enter(scope, name), "weight", 0, x->columns, PT_START_ONE);

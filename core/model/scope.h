@@ -21,6 +21,9 @@ PtScope pt_scope_enter(PtScope scope, const char *name);
 PtTensor *pt_dense(PtScope scope, const char *name, const PtTensor *x, int outputs);
 PtTensor *pt_dense_zero(PtScope scope, const char *name, const PtTensor *x, int outputs);
 
+/* A matrix whose rows pt_mix() looks up. It starts as zero. */
+PtTensor *pt_lookup_table(PtScope scope, const char *name, int rows, int columns);
+
 /* A layer norm with a gain and a bias. */
 PtTensor *pt_normed(PtScope scope, const char *name, const PtTensor *x);
 

@@ -3,6 +3,8 @@
 #include "core/pythia/features.h"
 #include "core/tensor/mix.h"
 
+#include <math.h>
+
 enum { ENTITY, EVENT, NAME, TIME, SUMMARY, N_KINDS };
 
 static const char *const kind_names[] = {"entity", "event", "name", "time", "summary"};
@@ -62,11 +64,25 @@ static void add_text(Builder *builder, int kind, PtAddress address, const char *
     memcpy(row, vector, builder->texts->width * sizeof(float));
 }
 
+static gboolean uses_event(PtEvidenceOptions use, const PtEvent *event) {
+  return use.events && (use.scheduled || isnan(event->start));
+}
+
+PtEvidenceOptions pt_evidence_in(const PtWindow *window, PtEvidenceOptions use) {
+  const PtWindow *whole = pt_window_whole(window);
+  PtEvidenceOptions present = {.entity = use.entity && window->description,
+                               .covariates = use.covariates && whole->n_rows > whole->n_targets};
+  for (guint i = 0; i < window->events->len && !present.events; i++)
+    present.events = uses_event(use, &g_array_index(window->events, PtEvent, i));
+  return present;
+}
+
 static void add_events(Builder *builder, const PtSubject *subject, PtAddress address, int size) {
   const GArray *events = subject->window->events;
-  for (guint i = 0; builder->options.events && i < events->len; i++) {
+  for (guint i = 0; i < events->len; i++) {
     const PtEvent *event = &g_array_index(events, PtEvent, i);
-    if (address.patch >= 0 && !pt_event_touches(event, address.patch, size))
+    if (!uses_event(builder->options, event) ||
+        (address.patch >= 0 && !pt_event_touches(event, address.patch, size)))
       continue;
     add_text(builder, EVENT, address, event->text);
     pt_event_features(add_input(builder, TIME, address, !builder->options.paired), event,
@@ -76,16 +92,15 @@ static void add_events(Builder *builder, const PtSubject *subject, PtAddress add
 
 static void add_subject(Builder *builder, const PtSubject *subject, int number, int size) {
   const PtWindow *window = subject->window, *whole = pt_window_whole(window);
-  PtEvidenceOptions use = builder->options;
+  PtEvidenceOptions present = pt_evidence_in(window, builder->options);
   PtAddress all = {number, -1};
-  if (!(use.entity && window->description) && !(use.events && window->events->len > 0) &&
-      !(use.covariates && whole->n_rows > whole->n_targets))
+  if (!present.entity && !present.events && !present.covariates)
     return;
   g_autofree char *frequency = pt_window_describe_frequency(window);
-  if (builder->options.entity && window->description)
+  if (present.entity)
     add_text(builder, ENTITY, all, window->description);
   add_text(builder, ENTITY, all, frequency);
-  for (int row = whole->n_targets; builder->options.covariates && row < whole->n_rows; row++) {
+  for (int row = whole->n_targets; present.covariates && row < whole->n_rows; row++) {
     add_text(builder, NAME, all, whole->names[row]);
     pt_covariate_features(add_input(builder, SUMMARY, all, !builder->options.paired),
                           pt_window_history(whole, row), whole->length);

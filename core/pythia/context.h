@@ -12,8 +12,9 @@ typedef struct {
 } PtAddress;
 
 typedef struct {
-  PtTensor *tokens;  /* [tokens, width], or NULL if there are none */
-  GArray *addresses; /* PtAddress for each token, in order of subject and then patch */
+  PtTensor *tokens;      /* [tokens, width], or NULL if there are none */
+  GArray *addresses;     /* PtAddress for each token, in order of subject and then patch */
+  gboolean heeds_events; /* so scheduled ones may steer the forecast */
 } PtContext;
 
 PT_DECLARE_SHARED(PtContext, pt_context)
@@ -23,8 +24,12 @@ PtContext *pt_context_new(const PtTensor *tokens, GArray *addresses);
 
 typedef struct {
   gboolean entity, events, covariates; /* which of them to use */
+  gboolean scheduled;                  /* among the events, those with a start */
   gboolean paired;                     /* a text and its numbers share one token */
 } PtEvidenceOptions;
+
+/* Which of the three kinds in `use` a window has. */
+PtEvidenceOptions pt_evidence_in(const PtWindow *window, PtEvidenceOptions use);
 
 /* The tokens that a context module starts from: the entity's and the frequency's descriptions;
  * each event, and again for each future patch that it touches; each covariate's name and summary.

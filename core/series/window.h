@@ -10,6 +10,8 @@ typedef struct {
   double known;      /* when it became known; at most 1 */
   double start, end; /* when it applies, or NaN for both; `end` may be infinite */
   double value;      /* the targets' level in that span, or NaN */
+  gboolean invented; /* and so `gain` is known; like an outcome, only losses read it */
+  double gain;       /* what it multiplied the targets by */
 } PtEvent;
 
 /* Whether an event applies to the middle of a step; 1 is the first of the horizon. */

@@ -3,15 +3,13 @@
 #include "core/synthetic/draw.h"
 #include "core/synthetic/summary.h"
 
-#define MOST_EVENTS 2
-#define SECOND_EVENT 0.3
+#define FURTHER_EVENT 0.3
 #define LASTING 0.25
 
 typedef struct {
   PtEvent event;
   PtEventKind kind;
-  double change;     /* as a share of the level, with its sign */
-  double deviations; /* the least size of a change that is not stated, where there is room */
+
 } Invention;
 
 /* A value becomes gain * value + offset. */
@@ -35,26 +33,44 @@ static PtEvent draw_times(const PtInventor *inventor, const PtWindow *window, GR
 /* The times come first, and every effect is as likely whatever they are: a shift is the surge or
  * dip that does not end. So only the text tells which way the series goes, if it moves at all. */
 static PtEventKind draw_kind(gboolean lasting, GRand *random) {
-  double draw = g_rand_double(random);
-  return draw < 0.25   ? PT_KIND_NONE
-         : draw < 0.40 ? PT_KIND_STOP
-         : draw < 0.50 ? PT_KIND_PERCENT_UP
-         : draw < 0.60 ? PT_KIND_PERCENT_DOWN
-         : draw < 0.80 ? (lasting ? PT_KIND_SHIFT_UP : PT_KIND_SURGE)
-                       : (lasting ? PT_KIND_SHIFT_DOWN : PT_KIND_DIP);
+  static const double shares[PT_N_KINDS] = {
+      [PT_KIND_NONE] = 0.25,       [PT_KIND_STOP] = 0.15,       [PT_KIND_SURGE] = 0.18,
+      [PT_KIND_DIP] = 0.18,        [PT_KIND_PERCENT_UP] = 0.08, [PT_KIND_PERCENT_DOWN] = 0.08,
+      [PT_KIND_PERCENT_OF] = 0.03, [PT_KIND_HALVED] = 0.02,     [PT_KIND_DOUBLED] = 0.02,
+      [PT_KIND_TRIPLED] = 0.01};
+  PtEventKind kind = 0;
+  for (double draw = g_rand_double(random); kind + 1 < PT_N_KINDS && draw >= shares[kind]; kind++)
+    draw -= shares[kind];
+  return lasting && kind == PT_KIND_SURGE ? PT_KIND_SHIFT_UP
+         : lasting && kind == PT_KIND_DIP ? PT_KIND_SHIFT_DOWN
+                                          : kind;
+}
+
+static double draw_gain(PtEventKind kind, double stated, GRand *random) {
+  double rise = 1 + pt_draw_size(random, 0.3, 1.2), fall = g_rand_double_range(random, 0.35, 0.75);
+  const double gains[PT_N_KINDS] = {[PT_KIND_NONE] = 1,
+                                    [PT_KIND_STOP] = 0,
+                                    [PT_KIND_SURGE] = rise,
+                                    [PT_KIND_SHIFT_UP] = rise,
+                                    [PT_KIND_DIP] = fall,
+                                    [PT_KIND_SHIFT_DOWN] = fall,
+                                    [PT_KIND_PERCENT_UP] = 1 + stated,
+                                    [PT_KIND_PERCENT_DOWN] = 1 - stated,
+                                    [PT_KIND_PERCENT_OF] = stated,
+                                    [PT_KIND_HALVED] = 0.5,
+                                    [PT_KIND_DOUBLED] = 2,
+                                    [PT_KIND_TRIPLED] = 3};
+  return gains[kind];
 }
 
 static Invention invent(const PtInventor *inventor, const PtWindow *window, GRand *random) {
   Invention made = {.event = draw_times(inventor, window, random)};
-  made.kind = draw_kind(isinf(made.event.end), random);
-  int percent = 5 * pt_draw_int(random, 4, 16);
-  if (made.kind == PT_KIND_PERCENT_UP || made.kind == PT_KIND_PERCENT_DOWN) {
-    made.change = (made.kind == PT_KIND_PERCENT_UP ? percent : -percent) / 100.0;
-  } else {
-    gboolean up = made.kind == PT_KIND_SURGE || made.kind == PT_KIND_SHIFT_UP;
-    made.change = up ? g_rand_double_range(random, 0.4, 1) : -g_rand_double_range(random, 0.4, 0.7);
-    made.deviations = g_rand_double_range(random, 2, 3);
-  }
+  do
+    made.kind = draw_kind(isinf(made.event.end), random);
+  while (!pt_phrases_have(inventor->phrases, inventor->wording, made.kind));
+  int percent = 5 * pt_draw_int(random, 2, 16);
+  made.event.invented = TRUE;
+  made.event.gain = draw_gain(made.kind, percent / 100.0, random);
   made.event.text =
       pt_phrases_draw(inventor->phrases, inventor->wording, made.kind, percent, random);
   return made;
@@ -63,14 +79,9 @@ static Invention invent(const PtInventor *inventor, const PtWindow *window, GRan
 /* A row that is never negative is scaled, so that it stays so. Scaling would move the negative
  * values of another row the wrong way, so that is shifted by a share of its typical size. */
 static Effect effect_on(const Invention *made, PtSummary row) {
-  double least = made->deviations * (row.mean != 0 || row.deviation > 0 ? row.deviation : 1);
-  if (made->kind == PT_KIND_STOP)
-    return (Effect){0, 0};
-  if (row.never_negative)
-    return (Effect){1 + made->change,
-                    made->change > 0 ? MAX(least - made->change * row.mean, 0) : 0};
-  double size = MAX(fabs(made->change) * hypot(row.mean, row.deviation), least);
-  return (Effect){1, copysign(size, made->change)};
+  double gain = made->event.gain;
+  return row.never_negative || gain == 0 ? (Effect){gain, 0}
+                                         : (Effect){1, (gain - 1) * hypot(row.mean, row.deviation)};
 }
 
 /* values[0] is at `first_step`. Whole numbers are rounded up or down by chance, which keeps the
@@ -113,8 +124,10 @@ static int oldest_first(const void *a, const void *b) {
 }
 
 void pt_invent_events(const PtInventor *inventor, PtWindow *window, GRand *random) {
-  Invention made[MOST_EVENTS];
-  int count = 1 + pt_draw_chance(random, SECOND_EVENT);
+  int count = 1;
+  for (int i = 1; i < inventor->most; i++)
+    count += pt_draw_chance(random, FURTHER_EVENT);
+  g_autofree Invention *made = g_new(Invention, count);
   for (int i = 0; i < count; i++) {
     made[i] = invent(inventor, window, random);
     pt_window_add_event(window, made[i].event);

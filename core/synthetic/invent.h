@@ -8,7 +8,8 @@ typedef struct {
   const PtPhrases *phrases;
   PtWording wording;
   double past; /* the share of events that start in the history */
+  int most;    /* events in a window */
 } PtInventor;
 
-/* Adds one or two events to a window that is not shared yet, and moves its targets to match. */
+/* Adds events to a window that is not shared yet, and moves its targets to match. */
 void pt_invent_events(const PtInventor *inventor, PtWindow *window, GRand *random);

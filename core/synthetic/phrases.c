@@ -7,8 +7,9 @@
 
 static const char *const columns[] = {"kind", "split", "text", NULL};
 static const char *const splits[] = {"training", "held-out", NULL};
-static const char *const kinds[] = {"stop",       "surge",        "dip",  "shift-up", "shift-down",
-                                    "percent-up", "percent-down", "none", NULL};
+static const char *const kinds[] = {
+    "stop", "surge",      "dip",    "shift-up", "shift-down", "percent-up", "percent-down",
+    "none", "percent-of", "halved", "doubled",  "tripled",    NULL};
 
 struct PtPhrases {
   char *source;
@@ -31,7 +32,8 @@ static int choose(const PtPhrases *phrases, guint line, const char *what, const 
 /* Events without effect may state a size too, so that a number alone does not give them away. */
 static gboolean check_text(const PtPhrases *phrases, guint line, PtEventKind kind, const char *text,
                            GError **error) {
-  gboolean sized = kind == PT_KIND_PERCENT_UP || kind == PT_KIND_PERCENT_DOWN;
+  gboolean sized =
+      kind == PT_KIND_PERCENT_UP || kind == PT_KIND_PERCENT_DOWN || kind == PT_KIND_PERCENT_OF;
   if (!*text)
     return pt_fail(error, PT_ERROR_INPUT, "%s:%u: the text is empty; write one or remove the row",
                    phrases->source, line);
@@ -85,9 +87,13 @@ void pt_phrases_free(PtPhrases *phrases) {
   g_free(phrases);
 }
 
+gboolean pt_phrases_have(const PtPhrases *phrases, PtWording wording, PtEventKind kind) {
+  return phrases->texts[wording][kind]->len > 0;
+}
+
 gboolean pt_phrases_check(const PtPhrases *phrases, PtWording wording, GError **error) {
-  for (int kind = 0; kind < PT_N_KINDS; kind++)
-    if (phrases->texts[wording][kind]->len == 0)
+  for (int kind = 0; kind <= PT_KIND_NONE; kind++)
+    if (!pt_phrases_have(phrases, wording, kind))
       return pt_fail(error, PT_ERROR_INPUT,
                      "%s has no %s phrase of the kind %s; add one, or choose another wording",
                      phrases->source, splits[wording], kinds[kind]);

@@ -12,6 +12,12 @@ typedef enum {
   PT_KIND_PERCENT_UP,
   PT_KIND_PERCENT_DOWN,
   PT_KIND_NONE,
+  /* A file may lack these. */
+  PT_KIND_PERCENT_OF,
+  PT_KIND_HALVED,
+  PT_KIND_DOUBLED,
+  PT_KIND_TRIPLED,
+
   PT_N_KINDS,
 } PtEventKind;
 
@@ -25,9 +31,11 @@ PtPhrases *pt_phrases_load(const char *path, GError **error);
 void pt_phrases_free(PtPhrases *phrases);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtPhrases, pt_phrases_free)
 
-/* Fails unless every kind has a phrase in this wording. */
+gboolean pt_phrases_have(const PtPhrases *phrases, PtWording wording, PtEventKind kind);
+
+/* Fails unless every kind that is needed has a phrase in this wording. */
 gboolean pt_phrases_check(const PtPhrases *phrases, PtWording wording, GError **error);
 
-/* A new GRefString, with `percent` in place of {percent}. The wording must have been checked. */
+/* A new GRefString, with `percent` in place of {percent}. The kind must have a phrase. */
 char *pt_phrases_draw(const PtPhrases *phrases, PtWording wording, PtEventKind kind, int percent,
                       GRand *random);

@@ -51,3 +51,7 @@ PtTensor *pt_smaller(const PtTensor *a, const PtTensor *b) {
 PtTensor *pt_pinball(const PtTensor *quantiles, const PtTensor *truth, const PtTensor *levels) {
   return apply((Loss){"pinball", truth->columns}, quantiles, truth, levels);
 }
+
+PtTensor *pt_choice_error(const PtTensor *scores, const PtTensor *fits) {
+  return apply((Loss){"choice_error", 0}, scores, fits, NULL);
+}

@@ -19,3 +19,7 @@ PtTensor *pt_smaller(const PtTensor *a, const PtTensor *b);
 /* The pinball loss, summed over `levels` [1, Q] and over those of `truth` [rows, P] that are not
  * NaN. A row of `quantiles` has P values for each level in turn. */
 PtTensor *pt_pinball(const PtTensor *quantiles, const PtTensor *truth, const PtTensor *levels);
+
+/* -log(sum(softmax(scores) exp(fits))): the cross-entropy, where `fits` holds the log-likelihood of
+ * what happened under each choice. */
+PtTensor *pt_choice_error(const PtTensor *scores, const PtTensor *fits);

@@ -29,3 +29,13 @@ char *pt_window_describe_frequency(const PtWindow *window) {
   g_autofree char *step = pt_step_to_words(window->grid.step);
   return g_strdup_printf("Sampled every %s.", step);
 }
+
+char *pt_quote_text(const char *text, int longest) {
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  for (char *c = valid; *c; c++)
+    if (g_ascii_iscntrl(*c))
+      *c = ' ';
+  glong length = g_utf8_strlen(valid, -1);
+  g_autofree char *start = g_utf8_substring(valid, 0, MIN(length, longest));
+  return g_strconcat("\"", start, length > longest ? "...\"" : "\"", NULL);
+}

@@ -21,3 +21,6 @@ gboolean pt_window_has_context(const PtWindow *window);
 
 /* Such as "Sampled every 15 minutes." */
 char *pt_window_describe_frequency(const PtWindow *window);
+
+/* For a message: in quotes, on one line, and cut to `longest` characters. */
+char *pt_quote_text(const char *text, int longest);

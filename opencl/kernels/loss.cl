@@ -76,3 +76,22 @@ LOSS(pinball) {
   if (!dy)
     out[row] = total;
 }
+
+INLINE float log_sum_exp(global const float *a, global const float *b, float weight, int width) {
+  float most = -INFINITY, total = 0;
+  for (int i = 0; i < width; i++)
+    most = fmax(most, a[i] + weight * b[i]);
+  for (int i = 0; i < width; i++)
+    total += exp(a[i] + weight * b[i] - most);
+  return most + log(total);
+}
+
+LOSS(choice_error) {
+  size_t row = get_global_id(0);
+  global const float *scores = x + row * width, *fits = target + row * width;
+  float all = log_sum_exp(scores, fits, 0, width), fitting = log_sum_exp(scores, fits, 1, width);
+  for (int i = 0; dy && i < width; i++)
+    out[row * width + i] = dy[row] * (exp(scores[i] - all) - exp(scores[i] + fits[i] - fitting));
+  if (!dy)
+    out[row] = all - fitting;
+}

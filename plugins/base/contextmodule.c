@@ -11,18 +11,19 @@
 const PtProperty pt_context_module_properties[] = {
     SWITCH(entity, "Use the description of the entity"),
     SWITCH(events, "Use events"),
+    SWITCH(scheduled, "Among the events, use those with a start"),
     SWITCH(covariates, "Use the names and summaries of covariates"),
     SWITCH(paired, "Add a text and its numbers into one token"),
     {0},
 };
 
-static PtEvidenceOptions find_kinds(const GPtrArray *windows) {
+static PtEvidenceOptions find_kinds(const GPtrArray *windows, PtEvidenceOptions use) {
   PtEvidenceOptions present = {0};
   for (guint i = 0; i < windows->len; i++) {
-    const PtWindow *window = pt_window_whole(windows->pdata[i]);
-    present.entity = present.entity || window->description;
-    present.events = present.events || window->events->len > 0;
-    present.covariates = present.covariates || window->n_rows > window->n_targets;
+    PtEvidenceOptions own = pt_evidence_in(windows->pdata[i], use);
+    present.entity |= own.entity;
+    present.events |= own.events;
+    present.covariates |= own.covariates;
   }
   return present;
 }
@@ -33,7 +34,7 @@ static gboolean has_met(const PtModel *model, const char *prefix, const char *ki
                         gboolean present) {
   G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&model->store->lock);
   gboolean learning = pt_store_rate(model->store, "context") > 0;
-  if (learning && wanted && present)
+  if (learning && present)
     pt_manifest_set_property(model->manifest, prefix, kind, "true");
   return wanted && (learning || pt_manifest_property(model->manifest, prefix, kind));
 }
@@ -43,12 +44,12 @@ gboolean pt_context_module_process(PtContextModule *self, GstBuffer *batch, cons
   const PtModel *model = pt_batch_get(batch, "model");
   const PtQueries *queries = pt_batch_get(batch, "queries");
   PtScope scope = pt_scope(model->store, "context", prefix);
-  PtEvidenceOptions present = find_kinds(queries->windows), options = self->evidence;
+  PtEvidenceOptions options = self->evidence, present = find_kinds(queries->windows, options);
   options.entity = has_met(model, prefix, "met-entities", options.entity, present.entity);
   options.events = has_met(model, prefix, "met-events", options.events, present.events);
   options.covariates =
       has_met(model, prefix, "met-covariates", options.covariates, present.covariates);
-  if (present.events && self->evidence.events && !options.events && !model->store->rules)
+  if (present.events && !options.events && !model->store->rules)
     return pt_fail(error, PT_ERROR_MODEL,
                    "%s cannot read events, since its %s weights were trained without any; `pythia "
                    "train finetune --events` teaches it",
@@ -57,6 +58,7 @@ gboolean pt_context_module_process(PtContextModule *self, GstBuffer *batch, cons
       pt_context_gather(scope, queries, pt_batch_get(batch, "texts"), options);
   g_autoptr(PtContext) context =
       evidence->tokens ? encode(scope, queries, evidence) : pt_context_ref(evidence);
+  context->heeds_events = self->evidence.events;
   pt_batch_set(batch, "context", pt_context_get_type(), context);
   return !context->tokens || pt_buffer_check(context->tokens->buffer, error);
 }

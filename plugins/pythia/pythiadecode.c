@@ -3,6 +3,8 @@
  *   ... ! pythiaencode ! pythiadecode quantiles=0.05,0.5,0.95,mean ! forecastformat ! fdsink */
 #include "core/model/readout.h"
 #include "core/pythia/decoder.h"
+#include "core/pythia/statecache.h"
+#include "core/pythia/steering.h"
 #include "plugins/base/stage.h"
 
 #include <math.h>
@@ -84,28 +86,53 @@ static void pin_known_levels(PtForecast *forecast) {
   }
 }
 
-static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
-  PtDecode *self = stage;
+/* What the decoder is asked: the batch's windows, or their plain forms. */
+static PtQueries *pose(GstBuffer *batch, const PtBackbone *backbone, const PtSteering *steering) {
+  const PtQueries *asked = pt_batch_get(batch, "queries");
+  const PtTokens *own = pt_batch_get(batch, "tokens");
+  GPtrArray *windows = steering ? steering->plain : pt_batch_get(batch, "windows");
+  g_autoptr(PtTokens) tokens =
+      steering && steering->rewrites
+          ? pt_tokens_new(backbone->device, &backbone->patching, windows, own->options)
+          : pt_tokens_ref(own);
+  PtQueries *queries = pt_queries_new(windows, tokens);
+  queries->width = asked ? asked->width : 0;
+  return queries;
+}
+
+static PtTensor *decode(const PtDecode *self, GstBuffer *batch, const PtQueries *queries) {
   const PtModel *model = pt_batch_get(batch, "model");
-  const PtTokens *tokens = pt_batch_get(batch, "tokens");
-  const PtBackbone *backbone = model->backbone;
-  check_levels(self, backbone);
   const PtTensor *latent = pt_batch_get(
       batch, self->latent == WORLD && pt_batch_get(batch, "world") ? "world" : "prediction");
-  g_autoptr(PtTensor) scaled =
-      pt_decode(model, tokens, pt_batch_get(batch, "states"), pt_batch_get(batch, "queries"),
-                self->latent == NO_LATENT ? NULL : latent, self->decoding);
-  pt_batch_set(batch, "scaled", pt_tensor_get_type(), scaled);
+  g_autoptr(PtTensor) states = queries->layout == pt_batch_get(batch, "tokens")
+                                   ? pt_tensor_ref(pt_batch_get(batch, "states"))
+                                   : pt_encode(model->backbone, queries->layout);
+  return pt_decode(model, queries->layout, states, latent ? queries : NULL,
+                   self->latent == NO_LATENT ? NULL : latent, self->decoding);
+}
 
-  g_autoptr(GPtrArray) forecasts =
-      pt_read_forecasts(backbone, pt_batch_get(batch, "windows"), tokens, scaled, error);
-  if (!forecasts)
+static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
+  PtDecode *self = stage;
+  const PtBackbone *backbone = ((const PtModel *)pt_batch_get(batch, "model"))->backbone;
+  const PtSteering *steering = self->latent == WORLD ? pt_batch_get(batch, "steering") : NULL;
+  check_levels(self, backbone);
+  g_autoptr(PtQueries) queries = pose(batch, backbone, steering);
+  g_autoptr(PtTensor) scaled = decode(self, batch, queries);
+  g_autoptr(GPtrArray) plain =
+      pt_read_forecasts(backbone, queries->windows, queries->layout, scaled, error);
+  if (!plain)
     return FALSE;
-  for (guint i = 0; i < forecasts->len; i++) {
-    g_autoptr(PtForecast) native = forecasts->pdata[i];
-    forecasts->pdata[i] = pt_forecast_finish(native, &self->finish);
+  g_autoptr(GPtrArray) forecasts =
+      g_ptr_array_new_with_free_func((GDestroyNotify)pt_forecast_unref);
+  for (guint i = 0; i < plain->len; i++) {
+    g_autoptr(PtForecast) steered =
+        steering ? pt_steer(steering, i, plain->pdata[i]) : pt_forecast_ref(plain->pdata[i]);
+    g_ptr_array_add(forecasts, pt_forecast_finish(steered, &self->finish));
     pin_known_levels(forecasts->pdata[i]);
   }
+  pt_batch_set(batch, "decoded", pt_queries_get_type(), queries);
+  pt_batch_set(batch, "scaled", pt_tensor_get_type(), scaled);
+  pt_batch_set(batch, "unsteered", G_TYPE_PTR_ARRAY, plain);
   pt_batch_set(batch, "forecasts", G_TYPE_PTR_ARRAY, forecasts);
   return TRUE;
 }
@@ -118,7 +145,7 @@ static const PtStageInfo info = {
               {"tokens", "pythiapatch"},
               {"model", "pythiapatch"},
               {"windows", "serieswindow"}},
-    .writes = "scaled,forecasts",
+    .writes = "decoded,scaled,unsteered,forecasts",
     .properties = properties,
     .open = open_decode,
     .close = close_decode,

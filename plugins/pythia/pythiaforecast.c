@@ -14,10 +14,13 @@ G_DECLARE_FINAL_TYPE(PtForecastBin, pt_forecast_bin, PT, FORECAST_BIN, GstBin)
 struct _PtForecastBin {
   GstBin parent;
   GstElement *patch, *encode, *decode;
+  char *context_module;
   GList *chain; /* the model's own stages, last first */
 };
 
 G_DEFINE_FINAL_TYPE(PtForecastBin, pt_forecast_bin, GST_TYPE_BIN)
+
+enum { CONTEXT_MODULE = 1 };
 
 static GObject *owner_of(GObject *object, const GParamSpec *spec) {
   PtForecastBin *self = PT_FORECAST_BIN(object);
@@ -28,13 +31,26 @@ static GObject *owner_of(GObject *object, const GParamSpec *spec) {
   return G_OBJECT(*child);
 }
 
-static void set_property(GObject *object, G_GNUC_UNUSED guint id, const GValue *value,
-                         GParamSpec *spec) {
-  g_object_set_property(owner_of(object, spec), spec->name, value);
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
+  PtForecastBin *self = PT_FORECAST_BIN(object);
+  if (id != CONTEXT_MODULE) {
+    g_object_set_property(owner_of(object, spec), spec->name, value);
+    return;
+  }
+  g_free(self->context_module);
+  self->context_module = g_value_dup_string(value);
 }
 
-static void get_property(GObject *object, G_GNUC_UNUSED guint id, GValue *value, GParamSpec *spec) {
-  g_object_get_property(owner_of(object, spec), spec->name, value);
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
+  if (id == CONTEXT_MODULE)
+    g_value_set_string(value, PT_FORECAST_BIN(object)->context_module);
+  else
+    g_object_get_property(owner_of(object, spec), spec->name, value);
+}
+
+static void finalize(GObject *object) {
+  g_free(PT_FORECAST_BIN(object)->context_module);
+  G_OBJECT_CLASS(pt_forecast_bin_parent_class)->finalize(object);
 }
 
 static void expose_pad(PtForecastBin *self, GstElement *child, const char *name) {
@@ -63,12 +79,40 @@ static void remove_chain(PtForecastBin *self) {
   g_clear_pointer(&self->chain, g_list_free);
 }
 
-/* A downloaded config may name only stages that were made to stand in a chain. */
-static gboolean add_stage(PtForecastBin *self, const char *name, GError **error) {
+/* NULL unless it was made to stand in a chain: a downloaded config may name no other element. */
+static GstElement *make_stage(const char *name) {
   g_autoptr(GstElement) stage = gst_element_factory_make(name, NULL);
   if (stage)
     gst_object_ref_sink(stage);
-  if (!PT_IS_STAGE(stage) || !PT_STAGE_GET_CLASS(stage)->info->in_chain)
+  return PT_IS_STAGE(stage) && PT_STAGE_GET_CLASS(stage)->info->in_chain ? g_steal_pointer(&stage)
+                                                                         : NULL;
+}
+
+static gboolean is_context_module(const char *name) {
+  g_autoptr(GstElement) stage = make_stage(name);
+  g_auto(GStrv) writes = pt_split_list(stage ? PT_STAGE_GET_CLASS(stage)->info->writes : NULL);
+  return g_strv_contains((const char *const *)writes, "context");
+}
+
+static gboolean swap_context_module(const char *module, char **chain, GError **error) {
+  if (!is_context_module(module))
+    return pt_fail(error, PT_ERROR_SETTING,
+                   "\"%s\" is not an installed context module, such as pythiacontext, poolcontext "
+                   "or nullcontext",
+                   module);
+  while (*chain && !is_context_module(*chain))
+    chain++;
+  if (!*chain)
+    return pt_fail(error, PT_ERROR_SETTING, "the model has no context module for %s to replace",
+                   module);
+  g_free(*chain);
+  *chain = g_strdup(module);
+  return TRUE;
+}
+
+static gboolean add_stage(PtForecastBin *self, const char *name, GError **error) {
+  g_autoptr(GstElement) stage = make_stage(name);
+  if (!stage)
     return pt_fail(error, PT_ERROR_MODEL,
                    "the model needs the stage \"%s\", which is not installed", name);
   GstElement *before = self->chain ? self->chain->data : self->encode;
@@ -92,6 +136,8 @@ static gboolean build_chain(PtForecastBin *self) {
     return FALSE;
   g_auto(GStrv) names =
       pt_split_list(gst_structure_get_string(gst_query_get_structure(query), "chain"));
+  if (self->context_module)
+    swap_context_module(self->context_module, names, &error);
   for (char **name = names; *name && !error; name++)
     add_stage(self, *name, &error);
   if (error) {
@@ -128,10 +174,17 @@ static void inherit(PtForecastBinClass *class, GType stage, const char *pad, gui
 }
 
 static void pt_forecast_bin_class_init(PtForecastBinClass *class) {
-  guint id = 0;
+  guint id = CONTEXT_MODULE;
+  G_OBJECT_CLASS(class)->finalize = finalize;
   G_OBJECT_CLASS(class)->set_property = set_property;
   G_OBJECT_CLASS(class)->get_property = get_property;
   GST_ELEMENT_CLASS(class)->change_state = change_state;
+  g_object_class_install_property(
+      G_OBJECT_CLASS(class), CONTEXT_MODULE,
+      g_param_spec_string(
+          "context-module", NULL,
+          "An element to take the place of the model's context module, such as poolcontext", NULL,
+          G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY));
   inherit(class, pt_patch_get_type(), "sink", &id);
   inherit(class, pt_encode_get_type(), NULL, &id);
   inherit(class, pt_decode_get_type(), "src", &id);

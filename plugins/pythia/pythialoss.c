@@ -4,6 +4,7 @@
  *   ... ! pythiadecode ! pythialoss ! trainsink */
 #include "core/model/model.h"
 #include "core/pythia/objective.h"
+#include "core/pythia/steering.h"
 #include "core/tensor/mix.h"
 #include "plugins/base/stage.h"
 
@@ -13,12 +14,16 @@ typedef struct {
   double jepa_weight, scale_weight;
 } PtLoss;
 
-enum { PINBALL, LATENT };
+/* Beside the pinball loss, which is about a tenth as large. */
+#define READING_WEIGHT 0.02
+
+enum { PINBALL, LATENT, READING };
 
 static const PtProperty properties[] = {
     {"objective", PT_CHOICE, offsetof(PtLoss, objective),
-     .blurb = "What is compared: forecasts with outcomes, or world states with target states",
-     .choices = "pinball,latent"},
+     .blurb = "What is compared: forecasts with outcomes, world states with target states, or "
+              "only what events were read to do with what they did",
+     .choices = "pinball,latent,reading"},
     {"jepa-weight", PT_REAL, offsetof(PtLoss, jepa_weight), "1",
      "The weight of the error in direction", 0, 1e6},
     {"scale-weight", PT_REAL, offsetof(PtLoss, scale_weight), "0.05",
@@ -72,12 +77,20 @@ static PtTensor *latent_loss(const PtLoss *self, GstBuffer *batch, GHashTable *t
   return loss;
 }
 
-static PtTensor *pinball_loss(GstBuffer *batch, GError **error) {
+static PtTensor *forecast_loss(const PtLoss *self, GstBuffer *batch, GHashTable *terms,
+                               GError **error) {
   const PtModel *model = pt_batch_get(batch, "model");
+  const PtSteering *steering = pt_batch_get(batch, "steering");
   const PtTensor *scaled = need(batch, "scaled", "pythiadecode", error);
-  g_autoptr(PtQueries) queries =
-      pt_queries_new(pt_batch_get(batch, "windows"), pt_batch_get(batch, "tokens"));
-  return scaled ? pt_pinball_loss(model->backbone, queries, scaled) : NULL;
+  if (!scaled)
+    return NULL;
+  PtTensor *loss = self->objective == PINBALL
+                       ? pt_pinball_loss(model->backbone, pt_batch_get(batch, "decoded"), scaled)
+                       : NULL;
+  g_autoptr(PtTensor) reading =
+      steering ? pt_steering_loss(steering, pt_batch_get(batch, "unsteered")) : NULL;
+  add_term(&loss, terms, "reading", reading, self->objective == PINBALL ? READING_WEIGHT : 1);
+  return loss;
 }
 
 static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
@@ -85,7 +98,7 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   g_autoptr(GHashTable) terms =
       g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)pt_tensor_unref);
   g_autoptr(PtTensor) loss = self->objective == LATENT ? latent_loss(self, batch, terms, error)
-                                                       : pinball_loss(batch, error);
+                                                       : forecast_loss(self, batch, terms, error);
   if (!loss)
     return !*error && pt_fail(error, PT_ERROR_INPUT,
                               "a batch has no outcomes to learn from; use corpussrc, or "

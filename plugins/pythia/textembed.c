@@ -128,19 +128,11 @@ static GPtrArray *list_texts(const GPtrArray *windows, guint *n_written) {
   return texts;
 }
 
-/* On one line, and not too long to read. */
-static char *quote(const char *text) {
-  g_autofree char *valid = g_strdelimit(g_utf8_make_valid(text, -1), "\r\n", ' ');
-  glong length = g_utf8_strlen(valid, -1);
-  g_autofree char *start = g_utf8_substring(valid, 0, MIN(length, MAX_QUOTED));
-  return g_strconcat("\"", start, length > MAX_QUOTED ? "...\"" : "\"", NULL);
-}
-
 static PtTexts *find_given(const PtTextEmbed *self, const GPtrArray *texts, guint n_written,
                            GError **error) {
   for (guint i = 0; i < n_written; i++)
     if (!pt_texts_find(self->given, texts->pdata[i])) {
-      g_autofree char *quoted = quote(texts->pdata[i]);
+      g_autofree char *quoted = pt_quote_text(texts->pdata[i], MAX_QUOTED);
       return pt_fail_null(error, PT_ERROR_INPUT,
                           "%s has no vector for %s; add a line for that text", self->vectors_path,
                           quoted);

@@ -12,7 +12,7 @@ typedef struct {
   PtStage parent;
   double noise, missing, events, past;
   char *phrases_path;
-  int wording, seed;
+  int most_events, wording, seed;
 
   PtPhrases *phrases;
   int batches; /* so far without a ticket */
@@ -27,6 +27,8 @@ static const PtProperty properties[] = {
      "The share of the history's values to remove; one always stays", 0, 1, NULL},
     {"events", PT_REAL, FIELD(events), "0", "The probability that a window gets invented events", 0,
      1, NULL},
+    {"most-events", PT_INTEGER, FIELD(most_events), "2",
+     "The most events in such a window; each after the first has a chance of 30%", 1, 1024, NULL},
     {"past", PT_REAL, FIELD(past), "0.15",
      "The share of events that start in the history, and so change it", 0, 1, NULL},
     {"phrases", PT_STRING, FIELD(phrases_path),
@@ -72,7 +74,8 @@ static GRand *random_for(const PtTicket *ticket, const char *change, guint index
 static void add_events(const PtSeriesPerturb *self, const PtTicket *ticket, guint index,
                        PtWindow *window) {
   g_autoptr(GRand) random = random_for(ticket, "events", index);
-  PtInventor inventor = {self->phrases, wording_for(self, ticket->validation), self->past};
+  PtInventor inventor = {self->phrases, wording_for(self, ticket->validation), self->past,
+                         self->most_events};
   if (pt_draw_chance(random, self->events))
     pt_invent_events(&inventor, window, random);
 }

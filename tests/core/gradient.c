@@ -73,7 +73,8 @@ static PtTensor *losses(PtTensor *a, G_GNUC_UNUSED PtTensor *b,
   g_autoptr(PtTensor) reference = pt_direction_error(t, levels->rows == t->rows ? levels : t);
   g_autoptr(PtTensor) penalty = pt_reference_penalty(direction, reference, a->rows > 7);
   g_autoptr(PtTensor) pinball = pt_pinball(a, truth, levels), sum = pt_add(penalty, scale, 1);
-  return pt_add(sum, pinball, 0.1F);
+  g_autoptr(PtTensor) choice = pt_choice_error(a, t), rest = pt_add(choice, pinball, 0.1F);
+  return pt_add(sum, rest, 1);
 }
 
 /* A fixed random combination of all of y. */

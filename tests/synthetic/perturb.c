@@ -41,9 +41,10 @@ static void assert_effect(const char *text, PtSummary row, double before, double
     double size = row.never_negative ? before : hypot(row.mean, row.deviation);
     g_assert_cmpfloat(fabs(after - before - size * percent / 100), <=, rounding);
   } else if (g_str_has_prefix(text, "up")) {
-    g_assert_cmpfloat(after, >, before - (row.whole ? 0.5 : 0));
+    double least = before + 0.3 * (row.never_negative ? before : row.deviation);
+    g_assert_cmpfloat(after, >=, least - rounding);
   } else if (g_str_has_prefix(text, "down")) {
-    double most = row.never_negative ? 0.6 * before : before - 2 * row.deviation;
+    double most = before - 0.25 * (row.never_negative ? before : row.deviation);
     g_assert_cmpfloat(after, <=, most + rounding);
   }
 }

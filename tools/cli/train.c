@@ -1,6 +1,7 @@
 #include "tools/cli/commands.h"
 
-static const char *const recipes[] = {"backbone", "stage1", "stage2", "direct", "finetune", NULL};
+static const char *const recipes[] = {"backbone", "stage1",   "stage2", "direct",
+                                      "reader",   "finetune", NULL};
 
 static const PtOption options[] = {
     {"output", "DIR", "The folder for the model; a run already there is continued", 'o'},
@@ -23,9 +24,10 @@ static void rename_parameter(PtArguments *arguments, const char *from, const cha
 static gboolean run(PtArguments *arguments, GError **error) {
   const char *recipe = arguments->operands[0], *data = arguments->operands[1];
   if (!g_strv_contains(recipes, recipe) && !g_file_test(recipe, G_FILE_TEST_IS_REGULAR))
-    return pt_fail(error, PT_ERROR_SETTING,
-                   "the recipe \"%s\" is not backbone, stage1, stage2, direct, finetune or a file",
-                   recipe);
+    return pt_fail(
+        error, PT_ERROR_SETTING,
+        "the recipe \"%s\" is not backbone, stage1, stage2, direct, reader, finetune or a file",
+        recipe);
   if (!g_hash_table_contains(arguments->parameters, "output"))
     return pt_fail(error, PT_ERROR_SETTING, "name a folder for the model with -o DIR");
   rename_parameter(arguments, "output", "folder");
@@ -48,11 +50,12 @@ static gboolean run(PtArguments *arguments, GError **error) {
 const PtCommand pt_train_command = {
     .name = "train",
     .operands = "RECIPE DATA -o DIR [NAME=VALUE...]",
-    .summary = "Train a model\n"
-               "RECIPE is backbone, stage1, stage2, direct, finetune or a .pipeline file. DATA is "
-               "a CSV file, a\n"
-               "folder of datasets, \"synthetic\", or - for a live stream. NAME=VALUE sets any "
-               "parameter of the recipe.",
+    .summary =
+        "Train a model\n"
+        "RECIPE is backbone, stage1, stage2, direct, reader, finetune or a .pipeline file. DATA is "
+        "a CSV file, a\n"
+        "folder of datasets, \"synthetic\", or - for a live stream. NAME=VALUE sets any "
+        "parameter of the recipe.",
     .least_operands = 2,
     .most_operands = G_MAXINT,
     .options = {options, pt_column_options, pt_grid_options, pt_model_options, pt_run_options + 1},

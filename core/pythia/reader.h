@@ -1,0 +1,29 @@
+/* Reading what a scheduled event does from its text: a distribution over gains, the factors by
+ * which it multiplies the series. Gain 0 is a stop, and 1 no effect. */
+#pragma once
+
+#include "core/model/scope.h"
+#include "core/text/texts.h"
+
+/* A distribution is kept as this many equally likely gains. */
+#define PT_GAINS 16
+
+typedef struct {
+  const char *text;
+  gboolean pinned;        /* the event has a value, which overrides this in the horizon */
+  double gains[PT_GAINS]; /* ascending */
+} PtReading;
+
+/* Fills in the gains of `readings`, a GArray of at least one PtReading, and returns their scores
+ * [readings, choices]. With `noise`, as in training, the texts are blurred first. */
+PtTensor *pt_read_events(PtStore *store, const PtTexts *texts, GArray *readings, GRand *noise);
+
+/* A column: how unlikely `scores` find each of the true `gains`, and 0 where that is NaN. */
+PtTensor *pt_reading_errors(const PtTensor *scores, const GArray *readings, const double *gains);
+
+static inline double pt_reading_median(const PtReading *reading) {
+  return reading->gains[PT_GAINS / 2];
+}
+
+/* Such as "a stop" or "a fall of 20 to 50%". */
+char *pt_reading_describe(const PtReading *reading);
