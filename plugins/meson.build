@@ -7,6 +7,7 @@ plugin_sources = {
   'series': [
     'series/batcher.c',
     'series/corpussrc.c',
+    'series/filemodes.c',
     'series/plugin.c',
     'series/seriesparse.c',
     'series/seriesperturb.c',

@@ -8,6 +8,7 @@ typedef struct {
   const char *targets;
   const char *covariates; /* or "none" */
   const char *known;
+  const char *counters; /* or "auto" to find them; NULL is "none" */
 } PtColumnOptions;
 
 typedef enum { PT_ROLE_UNUSED, PT_ROLE_TARGET, PT_ROLE_PAST, PT_ROLE_KNOWN } PtRole;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/series/columns.h"
+#include "core/series/fold.h"
 #include "core/series/window.h"
 
 #define PT_MAX_HORIZON 100000
@@ -11,6 +12,8 @@ typedef struct {
   gboolean by_rows; /* rows are consecutive steps, whatever their times */
   PtStep step;      /* none means that it is inferred */
   PtGrid grid;      /* if it has a step, every series is put on it */
+  GTimeZone *zone;  /* or NULL */
+  PtFoldRule fold;  /* as asked for; all zeros take values as they are */
   PtSpan horizon, context;
   int max_context, reach; /* of the model: a longer duration coarsens an inferred grid */
   gboolean endless;       /* more rows will follow, so defaults do not suit themselves to these */
@@ -28,6 +31,7 @@ typedef struct {
 typedef struct {
   const char *id;
   PtGrid grid;
+  gboolean irregular;      /* its readings come at no steady pace */
   GArray *history, *ahead; /* PtSample, in time order; `ahead` only holds known covariates */
   int horizon, context;
   gint64 *first_negative; /* [n_targets]: a cell, or G_MAXINT64 */

@@ -34,7 +34,8 @@ PtGrid pt_grid_through(PtStep step, PtTime anchor) {
   if (anchor.notation == PT_NOTATION_DATE && step.unit == PT_UNIT_MICROSECONDS &&
       step.count % PT_DAY)
     anchor.notation = PT_NOTATION_LOCAL;
-  return (PtGrid){step, anchor, pt_date_from_days(day_of(anchor) + 1).day == 1, FALSE};
+  return (PtGrid){step, anchor, .month_end = pt_date_from_days(day_of(anchor) + 1).day == 1,
+                  .by_clock = pt_step_length(step) >= PT_DAY};
 }
 
 PtGrid pt_grid_bins(PtStep step, PtTime like) {
@@ -42,24 +43,25 @@ PtGrid pt_grid_bins(PtStep step, PtTime like) {
   like.time = (weeks ? FIRST_MONDAY * PT_DAY : 0) - like.offset * PT_SECOND;
   PtGrid grid = pt_grid_through(step, like);
   grid.binned = TRUE;
+  grid.by_clock = pt_step_length(step) > PT_HOUR;
   return grid;
 }
 
-/* How much later `time` is than `earlier`. Days are counted by the local clock, so that a change of
- * offset does not move a daily series. */
-static gint64 distance(PtStep step, PtTime time, PtTime earlier) {
-  return pt_step_length(step) >= PT_DAY ? pt_time_wall(time) - pt_time_wall(earlier)
-                                        : time.time - earlier.time;
+/* How much later `time` is than `earlier`. */
+static gint64 distance(const PtGrid *grid, PtTime time, PtTime earlier) {
+  return grid->by_clock ? pt_time_wall(time) - pt_time_wall(earlier) : time.time - earlier.time;
 }
 
 gint64 pt_grid_cell(const PtGrid *grid, PtTime time) {
   gint64 count = grid->step.count;
+  if (grid->zone && grid->by_clock)
+    time = pt_zone_show(grid->zone, time);
   if (grid->step.unit == PT_UNIT_MONTHS)
     return pt_floor_divide(month_of(time) - month_of(grid->anchor), count);
   if (grid->step.unit == PT_UNIT_BUSINESS_DAYS)
     return pt_floor_divide(to_business_day(day_of(time)) - to_business_day(day_of(grid->anchor)),
                            count);
-  return pt_floor_divide(distance(grid->step, time, grid->anchor) + (grid->binned ? 0 : count / 2),
+  return pt_floor_divide(distance(grid, time, grid->anchor) + (grid->binned ? 0 : count / 2),
                          count);
 }
 
@@ -76,7 +78,19 @@ PtTime pt_grid_time(const PtGrid *grid, gint64 cell) {
     moved = (from_business_day(to_business_day(day) + moved) - day) * PT_DAY;
   }
   time.time += moved;
-  return time;
+  if (!grid->zone)
+    return time;
+  if (!grid->by_clock)
+    return pt_zone_show(grid->zone, time);
+  PtTime local = {pt_time_wall(time), 0, MIN(time.notation, PT_NOTATION_LOCAL)};
+  local = pt_zone_localise(grid->zone, local, G_MININT64);
+  local.notation = time.notation;
+  return local;
+}
+
+gint64 pt_grid_instant(const PtGrid *grid, PtTime time) {
+  return grid->by_clock && !grid->zone ? pt_time_wall(time) - grid->anchor.offset * PT_SECOND
+                                       : time.time;
 }
 
 double pt_step_fraction(PtStep step, gint64 from, gint64 to, gint64 time) {
@@ -108,7 +122,7 @@ static gboolean fits(const PtGrid *grid, const PtTime *times, guint count, doubl
   gint64 previous = G_MININT64;
   for (guint i = 0; i < count; i++) {
     gint64 cell = pt_grid_cell(grid, times[i]);
-    gint64 off = distance(grid->step, times[i], pt_grid_time(grid, cell));
+    gint64 off = distance(grid, times[i], pt_grid_time(grid, cell));
     if (cell <= previous || fabs((double)off) > allowed)
       return FALSE;
     previous = cell;

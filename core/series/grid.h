@@ -2,12 +2,15 @@
 #pragma once
 
 #include "core/series/step.h"
+#include "core/series/zone.h"
 
 typedef struct {
   PtStep step;
-  PtTime anchor;      /* cell 0; every cell is written in its offset and notation */
+  PtTime anchor;      /* cell 0; every cell is written in its notation */
   gboolean month_end; /* months step from end to end */
   gboolean binned;    /* a cell takes all times up to the next, not just those nearest to it */
+  gboolean by_clock;  /* steps follow the local clock when its offset changes */
+  GTimeZone *zone;    /* from pt_zone_find(); if NULL, every cell has the offset of the anchor */
 } PtGrid;
 
 /* The grid whose cell 0 is `anchor`. */
@@ -18,6 +21,9 @@ PtGrid pt_grid_bins(PtStep step, PtTime like);
 
 gint64 pt_grid_cell(const PtGrid *grid, PtTime time);
 PtTime pt_grid_time(const PtGrid *grid, gint64 cell);
+
+/* A sample's time, to be compared with the times of cells. */
+gint64 pt_grid_instant(const PtGrid *grid, PtTime time);
 
 /* Where an instant lies, in cells and their fractions: cell c covers the span from c to c + 1. */
 double pt_grid_position(const PtGrid *grid, gint64 time);

@@ -69,7 +69,8 @@ static gboolean settle_stream(PtLive *live, const PtFrame *frame, GError **error
   lists[0] = list_role(frame, PT_ROLE_TARGET);
   lists[1] = list_role(frame, PT_ROLE_PAST);
   lists[2] = list_role(frame, PT_ROLE_KNOWN);
-  live->options.frame.columns = (PtColumnOptions){lists[0], lists[1] ? lists[1] : "none", lists[2]};
+  live->options.frame.columns = (PtColumnOptions){lists[0], lists[1] ? lists[1] : "none", lists[2],
+                                                  live->options.frame.columns.counters};
   return TRUE;
 }
 

@@ -2,7 +2,12 @@
 
 gboolean pt_series_settings_parse(const PtSeriesSettings *settings, PtFrameOptions *options,
                                   GError **error) {
-  options->columns = (PtColumnOptions){settings->target, settings->covariates, settings->known};
+  options->columns = (PtColumnOptions){settings->target, settings->covariates, settings->known,
+                                       settings->counters};
+  options->fold = (PtFoldRule){.aggregate = settings->aggregate, .gaps = settings->gaps};
+  options->zone = settings->timezone ? pt_zone_find(settings->timezone, error) : NULL;
+  if (settings->timezone && !options->zone)
+    return FALSE;
   return pt_frame_options_set_frequency(options, settings->frequency, error) &&
          pt_span_parse(settings->horizon, "horizon", &options->horizon, error) &&
          pt_span_parse(settings->context, "context", &options->context, error);

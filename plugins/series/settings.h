@@ -6,7 +6,8 @@
 #include "plugins/base/stage.h"
 
 typedef struct {
-  char *target, *covariates, *known, *horizon, *context, *frequency;
+  char *target, *covariates, *known, *horizon, *context, *frequency, *timezone, *counters;
+  int aggregate, gaps;
   PtAnnotationOptions annotations;
 } PtSeriesSettings;
 
@@ -26,6 +27,16 @@ typedef struct {
    .blurb = "How much history to use, in steps or as a duration; by default, up to 2880 steps"}, \
   {"freq", PT_STRING, offsetof(Type, settings.frequency), \
    .blurb = "The step, such as 15min, 1d or 1mo, or rows to ignore times; by default, inferred"}, \
+  {"timezone", PT_STRING, offsetof(Type, settings.timezone), \
+   .blurb = "The zone of times without an offset, and of the calendar, such as Europe/Berlin"}, \
+  {"aggregate", PT_CHOICE, offsetof(Type, settings.aggregate), "auto", \
+   .blurb = "What the readings of one step become; auto is their mean, or a counter's last", \
+   .choices = PT_AGGREGATE_CHOICES}, \
+  {"gaps", PT_CHOICE, offsetof(Type, settings.gaps), "auto", \
+   .blurb = "What a step without a row is; auto holds irregular readings, and else is missing", \
+   .choices = PT_GAPS_CHOICES}, \
+  {"counters", PT_STRING, offsetof(Type, settings.counters), "auto", \
+   .blurb = "The targets to forecast through their increments: a,b, none, or those that only rise"}, \
   {"events", PT_STRING, offsetof(Type, settings.annotations.events), \
    .blurb = "A CSV file with the column text and any of id, timestamp, start, end and value"}, \
   {"entities", PT_STRING, offsetof(Type, settings.annotations.entities), \

@@ -11,6 +11,7 @@ const PtOption pt_column_options[] = {
     {"covariates", "A,B|none",
      .help = "Columns whose past informs the forecast (default: the rest)"},
     {"known", "A,B", .help = "Covariates that are known ahead"},
+    {"counters", "A,B|none", .help = "Targets that never fall (default: those that only rise)"},
     {"id", "A,B|none", .help = "Columns that tell series apart"},
     {"time", "COLUMN", .help = "The time column"},
     {0},
@@ -21,6 +22,10 @@ const PtOption pt_grid_options[] = {
      .help = "Steps or a duration to forecast, such as 36 or 2d (default: a season)"},
     {"context", "LENGTH", .help = "Steps or a duration of history to use"},
     {"freq", "STEP|rows", .help = "The step, such as 15min or 1mo (default: inferred)"},
+    {"timezone", "ZONE", .help = "Of times without an offset, and of days, such as Europe/Berlin"},
+    {"aggregate", "mean|sum|last|max", .help = "What the rows of one step become (default: mean)"},
+    {"gaps", "missing|zero|hold",
+     .help = "What a step without a row is (default: missing; hold if times are irregular)"},
     {0},
 };
 
