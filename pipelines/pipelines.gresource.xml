@@ -6,12 +6,14 @@
     <file>direct.pipeline</file>
     <file>embed.pipeline</file>
     <file>eval.pipeline</file>
+    <file>file.pipeline</file>
     <file>finetune.pipeline</file>
     <file>forecast.pipeline</file>
     <file>impute.pipeline</file>
     <file>reader.pipeline</file>
     <file>representation.pipeline</file>
     <file>schedule.pipeline</file>
+    <file>series.pipeline</file>
     <file>stage1.pipeline</file>
     <file>stage2.pipeline</file>
     <file>windows.pipeline</file>

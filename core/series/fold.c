@@ -1,21 +1,8 @@
 #include "core/series/fold.h"
 
+#include "core/series/table.h"
+
 #include <math.h>
-
-#define UNAVAILABLE_BITS G_GUINT64_CONSTANT(0x7ffa000000000000)
-
-typedef union {
-  double value;
-  guint64 bits;
-} Bits;
-
-double pt_unavailable(void) {
-  return (Bits){.bits = UNAVAILABLE_BITS}.value;
-}
-
-gboolean pt_is_unavailable(double value) {
-  return (Bits){value}.bits == UNAVAILABLE_BITS;
-}
 
 PtFoldRule pt_fold_rule(PtFoldRule asked, gboolean irregular, gboolean binned, gboolean counter) {
   PtFoldRule rule = asked;
@@ -62,7 +49,7 @@ static void hold_until(PtFold *fold, gint64 time) {
 
 void pt_fold_add(PtFold *fold, gint64 time, double value) {
   fold->reported = TRUE;
-  if (isnan(value) && !pt_is_unavailable(value))
+  if (isnan(value) && !pt_cell_is_unavailable(value))
     return;
   hold_until(fold, time);
   fold->held = isnan(value) ? NAN : value;

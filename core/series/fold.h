@@ -33,10 +33,6 @@ typedef struct {
 /* Settles what `asked` leaves to "auto". `binned` is the grid's; see counter.h for `counter`. */
 PtFoldRule pt_fold_rule(PtFoldRule asked, gboolean irregular, gboolean binned, gboolean counter);
 
-/* A NaN by which a sensor says that it has no reading. Unlike other NaNs, it ends a hold. */
-double pt_unavailable(void);
-gboolean pt_is_unavailable(double value);
-
 typedef struct {
   PtFoldRule rule;
   double held; /* the latest reading, or NaN */
@@ -52,6 +48,8 @@ PtFold pt_fold_new(PtFoldRule rule);
 
 /* Times matter only to a rule that is `over_time`; see pt_grid_instant(). */
 void pt_fold_open(PtFold *fold, gint64 start);
+
+/* `value` is a cell of a table. If it is "unavailable" it ends the hold; other NaNs do not. */
 void pt_fold_add(PtFold *fold, gint64 time, double value);
 
 /* The cell's value, or NaN. The newest cell of a series ends at its last reading. */
