@@ -13,7 +13,11 @@ const PtOption pt_column_options[] = {
     {"known", "A,B", .help = "Covariates that are known ahead"},
     {"counters", "A,B|none", .help = "Targets that never fall (default: those that only rise)"},
     {"id", "A,B|none", .help = "Columns that tell series apart"},
-    {"time", "COLUMN", .help = "The time column"},
+    {"time", "COLUMN|none", .help = "The time column"},
+    {"date-order", "dmy|mdy|ymd", .help = "Of dates such as 01/02/03 (default: as the file shows)"},
+    {"time-unit", "UNIT", .help = "Of times that are numbers: steps, spreadsheet, s, ms, us or ns"},
+    {"decimal", "point|comma", .help = "The decimal mark (default: as the file shows)"},
+    {"encoding", "NAME", .help = "Of the text, such as windows-1252 or UTF-16 (default: UTF-8)"},
     {0},
 };
 
