@@ -20,9 +20,8 @@ static GParamSpec *choice_spec(const PtProperty *property, GType owner, GParamFl
   return g_param_spec_enum(property->name, NULL, property->blurb, type, initial, flags);
 }
 
-GParamSpec *pt_property_spec(const PtProperty *property, GType owner, gboolean construct) {
-  GParamFlags flags =
-      G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY | (construct ? G_PARAM_CONSTRUCT : 0);
+GParamSpec *pt_property_spec(const PtProperty *property, GType owner) {
+  GParamFlags flags = G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY;
   const char *name = property->name, *blurb = property->blurb, *initial = property->initial;
   double number = initial ? g_ascii_strtod(initial, NULL) : 0;
   switch (property->type) {

@@ -18,8 +18,7 @@ typedef struct {
   enum { PT_RECORD_NOT, PT_RECORD_DEFAULT, PT_RECORD_SHAPE } record;
 } PtProperty;
 
-/* With `construct`, an object starts by setting the property to its initial value. */
-GParamSpec *pt_property_spec(const PtProperty *property, GType owner, gboolean construct);
+GParamSpec *pt_property_spec(const PtProperty *property, GType owner);
 void pt_property_set(const PtProperty *property, gpointer object, const GValue *value);
 void pt_property_get(const PtProperty *property, gpointer object, GValue *value);
 gboolean pt_property_check(const PtProperty *property, gpointer object, GError **error);

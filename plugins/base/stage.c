@@ -372,7 +372,7 @@ static GstPad *add_pad(GObject *object, const char *name) {
 static void constructed(GObject *object) {
   PtStagePrivate *stage = private_of(object);
   G_OBJECT_CLASS(pt_stage_parent_class)->constructed(object);
-  stage->given = 0;
+
   stage->sink = add_pad(object, "sink");
   stage->source = add_pad(object, "src");
   if (!stage->sink) {
@@ -440,7 +440,7 @@ static void subclass_init(gpointer class, gpointer data) {
   G_OBJECT_CLASS(class)->get_property = get_property;
   for (guint i = 0; info->properties && info->properties[i].name; i++)
     g_object_class_install_property(
-        class, i + 1, pt_property_spec(info->properties + i, G_TYPE_FROM_CLASS(class), TRUE));
+        class, i + 1, pt_property_spec(info->properties + i, G_TYPE_FROM_CLASS(class)));
   g_autofree char *description = describe(info);
   gst_element_class_set_metadata(class, info->title, kinds[info->flow], description,
                                  "The gst-pythia authors");
@@ -452,10 +452,20 @@ static void subclass_init(gpointer class, gpointer data) {
                                               : PT_BATCH_MEDIA_TYPE);
 }
 
+/* As G_PARAM_CONSTRUCT, this would be indistinguishable from what a launch line sets. */
+static void set_initial_values(GTypeInstance *instance, gpointer class) {
+  for (const PtProperty *property = PT_STAGE_CLASS(class)->info->properties;
+       property && property->name; property++)
+    pt_property_set(
+        property, instance,
+        g_param_spec_get_default_value(g_object_class_find_property(class, property->name)));
+}
+
 GType pt_stage_register(const char *name, gsize size, const PtStageInfo *info) {
   GTypeInfo type = {.class_size = sizeof(PtStageClass),
                     .class_init = subclass_init,
                     .class_data = info,
-                    .instance_size = size};
+                    .instance_size = size,
+                    .instance_init = set_initial_values};
   return g_type_register_static(PT_TYPE_STAGE, name, &type, 0);
 }

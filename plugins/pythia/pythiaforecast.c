@@ -165,7 +165,7 @@ static void inherit(PtForecastBinClass *class, GType stage, const char *pad, gui
   PtStageClass *child = g_type_class_ref(stage);
   for (const PtProperty *property = child->info->properties; property->name; property++)
     g_object_class_install_property(G_OBJECT_CLASS(class), ++*id,
-                                    pt_property_spec(property, stage, FALSE));
+                                    pt_property_spec(property, stage));
   if (pad)
     gst_element_class_add_pad_template(
         GST_ELEMENT_CLASS(class),
