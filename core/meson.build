@@ -31,6 +31,7 @@ core_sources = files(
   'pythia/steering.c',
   'pythia/views.c',
   'scores/latent.c',
+  'scores/naive.c',
   'scores/report.c',
   'scores/scores.c',
   'scores/season.c',
@@ -93,4 +94,5 @@ core_sources = files(
   'train/optimiser.c',
   'train/run.c',
   'train/trainer.c',
+  'watch/records.c',
 )

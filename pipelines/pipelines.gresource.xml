@@ -2,6 +2,7 @@
 <gresources>
   <gresource prefix="/pythia/pipelines">
     <file>backbone.pipeline</file>
+    <file>backtest.pipeline</file>
     <file>bench.pipeline</file>
     <file>direct.pipeline</file>
     <file>embed.pipeline</file>
@@ -9,6 +10,7 @@
     <file>file.pipeline</file>
     <file>finetune.pipeline</file>
     <file>forecast.pipeline</file>
+    <file>forecaster.pipeline</file>
     <file>impute.pipeline</file>
     <file>reader.pipeline</file>
     <file>representation.pipeline</file>

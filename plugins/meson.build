@@ -40,6 +40,7 @@ plugin_sources = {
     'forecast/fanchart.c',
     'forecast/forecastformat.c',
     'forecast/forecastmetrics.c',
+    'forecast/forecastnaive.c',
     'forecast/forecastplot.c',
     'forecast/plugin.c',
   ],

@@ -5,12 +5,15 @@
 #include <math.h>
 
 #define MAX_LEVELS 1000
+#define NEWTON_STEPS 5
 
 static void forecast_clear(PtForecast *forecast) {
   pt_window_unref(forecast->window);
   g_free(forecast->levels);
   g_free(forecast->values);
   g_free(forecast->deviations);
+  g_free(forecast->floors);
+  g_free(forecast->records);
 }
 
 PT_DEFINE_SHARED(PtForecast, pt_forecast, forecast_clear)
@@ -25,8 +28,26 @@ PtForecast *pt_forecast_new(const PtWindow *window, int n_rows, const double *le
       .levels = g_memdup2(levels, n_levels * sizeof(double)),
       .values = g_new0(double, (gsize)n_rows * window->horizon * n_levels),
       .deviations = g_new0(double, n_rows),
+      .floors = g_new(double, n_rows),
   };
+  for (int row = 0; row < n_rows; row++)
+    forecast->floors[row] = -INFINITY;
   return forecast;
+}
+
+PtForecast *pt_forecast_copy(const PtForecast *forecast) {
+  gsize rows = forecast->n_rows;
+  PtForecast *copy =
+      pt_forecast_new(forecast->window, forecast->n_rows, forecast->levels, forecast->n_levels);
+  memcpy(copy->values, forecast->values,
+         sizeof(double) * rows * forecast->window->horizon * forecast->n_levels);
+  memcpy(copy->deviations, forecast->deviations, sizeof(double) * rows);
+  memcpy(copy->floors, forecast->floors, sizeof(double) * rows);
+  return copy;
+}
+
+GPtrArray *pt_forecasts_new(void) {
+  return g_ptr_array_new_with_free_func((GDestroyNotify)pt_forecast_unref);
 }
 
 int pt_forecast_find_level(const PtForecast *forecast, double level) {
@@ -63,6 +84,16 @@ void pt_level_append_name(GString *text, double level) {
     g_string_append_printf(text, "q%s", g_ascii_formatd(number, sizeof number, "%.15g", level));
 }
 
+/* Newton's method on the logarithm of the tail, which is concave, so that it cannot diverge. */
+double pt_normal_quantile(double level) {
+  double wanted = log(MAX(MIN(level, 1 - level), 1e-100)), z = sqrt(-2 * (wanted + G_LN2));
+  for (int i = 0; i < NEWTON_STEPS; i++) {
+    double tail = erfc(z / G_SQRT2) / 2;
+    z += (log(tail) - wanted) * tail * sqrt(2 * G_PI) * exp(z * z / 2);
+  }
+  return level < 0.5 ? -z : z;
+}
+
 double pt_interpolate(const double *x, const double *y, int count, double at) {
   int above = 0;
   while (above < count && x[above] <= at)
@@ -93,14 +124,9 @@ static void copy_step(double *to, const double *from, int count, double floor, g
 }
 
 static PtForecast *bridge(const PtForecast *model) {
-  const PtWindow *window = model->window;
-  PtForecast *bent = pt_forecast_new(window, window->n_targets, model->levels, model->n_levels);
-  memcpy(bent->values, model->values,
-         sizeof(double) * bent->n_rows * window->horizon * bent->n_levels);
-  for (int row = 0; row < bent->n_rows; row++) {
-    bent->deviations[row] = model->deviations[row];
+  PtForecast *bent = pt_forecast_copy(model);
+  for (int row = 0; row < model->window->n_targets; row++)
     pt_bridge_bend(bent, row);
-  }
   return bent;
 }
 
@@ -116,6 +142,7 @@ PtForecast *pt_forecast_finish(const PtForecast *model, const PtFinish *finish) 
     double floor = !isnan(finish->floor)         ? finish->floor
                    : window->never_negative[row] ? 0
                                                  : -INFINITY;
+    finished->floors[row] = floor;
     finished->deviations[row] = forecast->deviations[row];
     for (int step = 0; step < window->horizon; step++) {
       copy_step(native, pt_forecast_at(forecast, row, step), count, floor, finish->sort);

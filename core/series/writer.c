@@ -34,7 +34,7 @@ void pt_write_json_string(GString *text, const char *string) {
 }
 
 /* A tag cannot be empty, hold a line break or end in a backslash. */
-static void write_tag(GString *text, const char *key, const char *value) {
+void pt_write_tag(GString *text, const char *key, const char *value) {
   if (*value)
     g_string_append_printf(text, ",%s=", key);
   for (; *value; value++) {
@@ -53,30 +53,38 @@ void pt_write_header(GString *text, const PtForecast *forecast) {
   g_string_append(text, forecast->window->outcome ? ",actual\n" : "\n");
 }
 
-/* What all the records of one target start with. */
-static void write_start(GString *text, const PtWindow *window, int row, PtFormat format) {
-  g_autofree char *origin = pt_time_to_string(pt_window_time(window, 0));
+void pt_write_series(GString *text, const char *kind, const char *id, const char *target,
+                     PtFormat format) {
   switch (format) {
   case PT_FORMAT_CSV:
-    pt_write_csv_field(text, window->id);
-    g_string_append_c(text, ',');
-    pt_write_csv_field(text, window->names[row]);
-    g_string_append_printf(text, ",%s,", origin);
+    pt_write_csv_field(text, id);
+    pt_write_csv_field(g_string_append_c(text, ','), target);
     break;
   case PT_FORMAT_JSON_LINES:
-    g_string_append(text, "{\"id\":");
-    pt_write_json_string(text, window->id);
-    g_string_append(text, ",\"target\":");
-    pt_write_json_string(text, window->names[row]);
-    g_string_append_printf(text, ",\"origin\":\"%s\",\"timestamp\":\"", origin);
+    pt_write_json_string(g_string_append(text, "{\"id\":"), id);
+    pt_write_json_string(g_string_append(text, ",\"target\":"), target);
     break;
   case PT_FORMAT_LINE_PROTOCOL:
-    g_string_append(text, "forecast");
-    write_tag(text, "id", window->id);
-    write_tag(text, "target", window->names[row]);
-    g_string_append_printf(text, " origin=\"%s\"", origin);
+    g_string_append(text, kind);
+    pt_write_tag(text, "id", id);
+    pt_write_tag(text, "target", target);
     break;
   }
+}
+
+/* What all the records of one target start with. */
+static void write_start(GString *text, const PtWindow *window, int row, PtFormat format) {
+  static const char *const before[] = {",", ",\"origin\":\"", " origin=\""};
+  static const char *const after[] = {",", "\",\"timestamp\":\"", "\""};
+  pt_write_series(text, "forecast", window->id, window->names[row], format);
+  pt_time_append(g_string_append(text, before[format]), pt_window_time(window, 0));
+  g_string_append(text, after[format]);
+}
+
+void pt_write_end(GString *text, PtTime time, PtFormat format) {
+  if (format == PT_FORMAT_LINE_PROTOCOL)
+    g_string_append_printf(text, " %" G_GINT64_FORMAT "%s", time.time, time.time ? "000" : "");
+  g_string_append(text, format == PT_FORMAT_JSON_LINES ? "}\n" : "\n");
 }
 
 /* The line protocol has no way to write a missing value. */
@@ -105,22 +113,23 @@ static void write_step(GString *text, const PtForecast *forecast, int row, int s
   }
   if (forecast->window->outcome)
     write_actual(text, pt_window_outcome(forecast->window, row)[step], format);
-  if (format == PT_FORMAT_LINE_PROTOCOL)
-    g_string_append_printf(text, " %" G_GINT64_FORMAT "%s", time.time, time.time ? "000" : "");
-  g_string_append(text, json ? "}\n" : "\n");
+  pt_write_end(text, time, format);
+}
+
+void pt_write_target(GString *text, const PtForecast *forecast, int row, PtFormat format) {
+  if (!pt_window_asks_for(forecast->window, row))
+    return;
+  g_autoptr(GString) start = g_string_new(NULL);
+  write_start(start, forecast->window, row, format);
+  for (int step = 0; step < forecast->window->horizon; step++) {
+    if (!pt_window_asks_at(forecast->window, row, step))
+      continue;
+    g_string_append(text, start->str);
+    write_step(text, forecast, row, step, format);
+  }
 }
 
 void pt_write_forecast(GString *text, const PtForecast *forecast, PtFormat format) {
-  for (int row = 0; row < forecast->n_rows; row++) {
-    g_autoptr(GString) start = g_string_new(NULL);
-    write_start(start, forecast->window, row, format);
-    if (!pt_window_asks_for(forecast->window, row))
-      continue;
-    for (int step = 0; step < forecast->window->horizon; step++) {
-      if (!pt_window_asks_at(forecast->window, row, step))
-        continue;
-      g_string_append(text, start->str);
-      write_step(text, forecast, row, step, format);
-    }
-  }
+  for (int row = 0; row < forecast->n_rows; row++)
+    pt_write_target(text, forecast, row, format);
 }

@@ -4,4 +4,11 @@
 #include "core/series/forecast.h"
 #include "plugins/chart/chart.h"
 
-void pt_draw_fan_chart(PtChart chart, const PtForecast *forecast, int row);
+typedef struct {
+  GPtrArray *forecasts; /* of one series, oldest first; at least one */
+  int row;
+  gboolean naive; /* seasonal naive is drawn too */
+  int season;     /* as in pt_window_season() */
+} PtFanChart;
+
+void pt_draw_fan_chart(PtChart chart, const PtFanChart *content);

@@ -2,6 +2,7 @@
 
 GType pt_forecast_format_get_type(void);
 GType pt_forecast_metrics_get_type(void);
+GType pt_forecast_naive_get_type(void);
 GType pt_forecast_plot_get_type(void);
 
 static gboolean register_elements(GstPlugin *plugin) {
@@ -9,6 +10,8 @@ static gboolean register_elements(GstPlugin *plugin) {
                               pt_forecast_format_get_type()) &&
          gst_element_register(plugin, "forecastmetrics", GST_RANK_NONE,
                               pt_forecast_metrics_get_type()) &&
+         gst_element_register(plugin, "forecastnaive", GST_RANK_NONE,
+                              pt_forecast_naive_get_type()) &&
          gst_element_register(plugin, "forecastplot", GST_RANK_NONE, pt_forecast_plot_get_type());
 }
 

@@ -1,4 +1,4 @@
-#include "tools/cli/commands.h"
+#include "tools/cli/backtest.h"
 
 static const PtOption options[] = {
     {"only", "A,B", .help = "Score the groups whose name contains one of these"},
@@ -8,8 +8,6 @@ static const PtOption options[] = {
     {"windows", "COUNT", .help = "Only the last of each series"},
     {"context", "STEPS", .help = "The most history to use"},
     {"raw", .help = "Score the model's plain output: unsorted, with no automatic floor"},
-    {"latent", .help = "Also measure a Pythia's latent errors"},
-    {"format", "table|csv|json|windows", .help = "Of the output (default: table)"},
     {0},
 };
 
@@ -27,6 +25,6 @@ const PtCommand pt_eval_command = {
         "Score a model on a suite of datasets\nSUITE is a JSON file that lists their windows.",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {options, pt_model_options, pt_run_options},
+    .options = {options, pt_model_options, pt_scoring_options, pt_run_options},
     .run = run,
 };

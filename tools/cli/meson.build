@@ -1,5 +1,6 @@
 cli_main = files('main.c')
 cli_sources = files(
+  'backtest.c',
   'bench.c',
   'console.c',
   'description.c',

@@ -1,0 +1,34 @@
+#include "tools/cli/backtest.h"
+
+#include "tools/cli/forecast.h"
+
+const PtOption pt_scoring_options[] = {
+    {"baseline", "seasonal|last|average|mean", .help = "Score this rule instead of a model"},
+    {"latent", .help = "Also measure a Pythia's latent errors"},
+    {"format", "table|csv|json|windows", .help = "Of the scores (default: table)"},
+    {0},
+};
+
+static const PtOption options[] = {
+    {"windows", "COUNT", .help = "Origins to forecast each series from (default: 10)"},
+    {"stride", "LENGTH", .help = "Steps or a duration between origins (default: the horizon)"},
+    {"season", "STEPS", .help = "The period of seasonal naive (default: the step's usual one)"},
+    {"forecasts", .help = "Print the forecasts and what followed them, instead of scores"},
+    {0},
+};
+
+static gboolean run(PtArguments *arguments, GError **error) {
+  return pt_run_on_file(arguments, "backtest", error);
+}
+
+const PtCommand pt_backtest_command = {
+    .name = "backtest",
+    .operands = "FILE",
+    .summary =
+        "Score forecasts of a file's own past\nFILE may be gzipped, or - for standard input.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = {pt_column_options, pt_grid_options, options, pt_model_options, pt_scoring_options,
+                pt_forecast_options, pt_run_options},
+    .run = run,
+};
