@@ -44,6 +44,7 @@ pythia = declare_dependency(link_with: library, include_directories: root,
 
 subdir('plugins')
 subdir('pipelines')
+subdir('tools/ablate')
 subdir('tools/cli')
 
 # At the top of the build folder, beside plugins/, where it looks for them.

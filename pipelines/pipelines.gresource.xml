@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/pythia/pipelines">
+    <file>ablate.pipeline</file>
     <file>backbone.pipeline</file>
     <file>backtest.pipeline</file>
     <file>bench.pipeline</file>

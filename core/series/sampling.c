@@ -49,7 +49,9 @@ static PtDataset *draw_dataset(const Draw *draw) {
 /* The origin and the outcome lie within the part of the series that is for this kind of batch. */
 static gboolean draw_origin(const Draw *draw, const PtDataset *dataset, PtCut *cut) {
   const PtSeries *series = cut->series;
-  gint64 first = pt_series_first(series), last = pt_series_last(series), length = last - first + 1;
+  gint64 first = pt_series_first(series), length = pt_series_last(series) - first + 1;
+  length -= (gint64)ceil((double)length * draw->sampling->test_share);
+  gint64 last = first + length - 1;
   gint64 held =
       dataset->held_out ? length : (gint64)ceil((double)length * draw->sampling->validation_share);
   gint64 from = draw->validation ? last - held + 1 : first,

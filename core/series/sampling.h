@@ -7,6 +7,7 @@
 typedef struct {
   int batch_size, max_covariates;
   double validation_share; /* of each series, at its end */
+  double test_share;       /* after that, and never drawn from */
   int distinct;            /* training windows, or 0 for no limit */
   int seed;                /* decides which windows those are */
 } PtSampling;

@@ -35,6 +35,8 @@ static const PtProperty properties[] = {
     {"hold-out", PT_STRING, FIELD(hold_out), .blurb = "The datasets to use only for validation"},
     {"validation-share", PT_REAL, FIELD(sampling.validation_share), "0.1",
      "How much of each series, at its end, is kept for validation", 0, 1, NULL},
+    {"test-share", PT_REAL, FIELD(sampling.test_share), "0",
+     "How much of each series, at its very end, neither training nor validation sees", 0, 1, NULL},
     {"distinct", PT_INTEGER, FIELD(sampling.distinct), "0",
      "The most different training windows, so that a cache gets hits; 0 for no limit", 0, G_MAXINT,
      NULL},

@@ -46,6 +46,11 @@ static char *protect_value(const char *word, gsize start) {
   return g_string_free(g_string_append(text, "\\\""), FALSE);
 }
 
+char *pt_property_word(const char *name, const char *value) {
+  g_autofree char *word = g_strconcat(name, "=", value, NULL);
+  return protect_value(word, strlen(name) + 1);
+}
+
 static gboolean fill_in(const GMatchInfo *match, GString *word, gpointer data) {
   Expansion *expansion = data;
   g_auto(GStrv) parts = g_match_info_fetch_all(match);
@@ -84,21 +89,6 @@ static void expand_line(Expansion *expansion, const char *line, GStrvBuilder *ar
   }
 }
 
-static gboolean check_names(GRegex *pattern, const char *text, GHashTable *parameters,
-                            GError **error) {
-  g_autoptr(GHashTable) mentioned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  for (g_regex_match(pattern, text, 0, &match); g_match_info_matches(match);
-       g_match_info_next(match, NULL))
-    g_hash_table_add(mentioned, g_match_info_fetch(match, 2));
-  g_autoptr(GList) names = g_hash_table_get_keys(parameters);
-  for (GList *name = names; name; name = name->next)
-    if (!g_hash_table_contains(mentioned, name->data))
-      return pt_fail(error, PT_ERROR_SETTING, "the pipeline has no parameter \"%s\"",
-                     (char *)name->data);
-  return TRUE;
-}
-
 static gboolean include(const GMatchInfo *match, GString *text, G_GNUC_UNUSED gpointer unused) {
   g_auto(GStrv) parts = g_match_info_fetch_all(match);
   g_autofree char *included = pt_description_built_in(parts[1]);
@@ -106,13 +96,34 @@ static gboolean include(const GMatchInfo *match, GString *text, G_GNUC_UNUSED gp
   return FALSE;
 }
 
-GStrv pt_description_expand(const char *outline, GHashTable *parameters, GError **error) {
+static char *include_all(const char *outline) {
   g_autoptr(GRegex) inclusion =
       g_regex_new("^ *@([\\w-]+) *$", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-  g_autofree char *text = g_regex_replace_eval(inclusion, outline, -1, 0, 0, include, NULL, NULL);
+  return g_regex_replace_eval(inclusion, outline, -1, 0, 0, include, NULL, NULL);
+}
+
+GStrv pt_description_parameters(const char *outline) {
+  g_autofree char *text = include_all(outline);
   g_autoptr(GRegex) pattern = g_regex_new(PARAMETER, G_REGEX_RAW, 0, NULL);
-  if (!check_names(pattern, text, parameters, error))
-    return NULL;
+  g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+  g_autoptr(GMatchInfo) match = NULL;
+  for (g_regex_match(pattern, text, 0, &match); g_match_info_matches(match);
+       g_match_info_next(match, NULL)) {
+    g_autofree char *name = g_match_info_fetch(match, 2);
+    g_strv_builder_add(names, name);
+  }
+  return g_strv_builder_end(names);
+}
+
+GStrv pt_description_expand(const char *outline, GHashTable *parameters, GError **error) {
+  g_auto(GStrv) mentioned = pt_description_parameters(outline);
+  g_autoptr(GList) names = g_hash_table_get_keys(parameters);
+  for (GList *name = names; name; name = name->next)
+    if (!g_strv_contains((const char **)mentioned, name->data))
+      return pt_fail_null(error, PT_ERROR_SETTING, "the pipeline has no parameter \"%s\"",
+                          (char *)name->data);
+  g_autofree char *text = include_all(outline);
+  g_autoptr(GRegex) pattern = g_regex_new(PARAMETER, G_REGEX_RAW, 0, NULL);
   Expansion expansion = {.pattern = pattern, .parameters = parameters};
   g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
   g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);

@@ -20,8 +20,14 @@ void pt_parameters_set(GHashTable *parameters, const char *name, const char *val
 char *pt_description_load(const char *name, GError **error);
 char *pt_description_built_in(const char *name);
 
+/* The names of the parameters that it mentions, as often as it does. */
+GStrv pt_description_parameters(const char *outline);
+
 /* The arguments for gst-launch-1.0. A parameter that it does not mention is an error. */
 GStrv pt_description_expand(const char *outline, GHashTable *parameters, GError **error);
+
+/* The argument NAME=VALUE, escaped as a parameter's value is. */
+char *pt_property_word(const char *name, const char *value);
 
 /* The words, quoted for a shell where they need it. */
 char *pt_shell_join(char *const *words);

@@ -1,5 +1,6 @@
 cli_main = files('main.c')
 cli_sources = files(
+  'ablate.c',
   'backtest.c',
   'bench.c',
   'console.c',
@@ -18,6 +19,6 @@ cli_sources = files(
 
 # All but main(), which the tests link too.
 cli = declare_dependency(
-  link_whole: static_library('cli', cli_sources, pipeline_resources,
+  link_whole: static_library('cli', cli_sources, ablate_sources, pipeline_resources,
     dependencies: pythia),
   dependencies: pythia)
