@@ -1,6 +1,6 @@
 #include "plugins/series/batcher.h"
 
-gboolean pt_batcher_add(PtBatcher *batcher, PtWindow *window) {
+gboolean pt_batcher_take(PtBatcher *batcher, PtWindow *window) {
   const PtLimits *limits = &batcher->limits;
   if (!batcher->windows)
     batcher->windows = pt_windows_new();
@@ -8,8 +8,11 @@ gboolean pt_batcher_add(PtBatcher *batcher, PtWindow *window) {
   batcher->rows += window->n_rows;
   batcher->tokens +=
       (gint64)window->n_rows * ((window->length + window->horizon) / limits->patch + 1);
-  return (batcher->rows < limits->rows && batcher->tokens < limits->tokens) ||
-         pt_batcher_flush(batcher);
+  return batcher->rows >= limits->rows || batcher->tokens >= limits->tokens;
+}
+
+gboolean pt_batcher_add(PtBatcher *batcher, PtWindow *window) {
+  return !pt_batcher_take(batcher, window) || pt_batcher_flush(batcher);
 }
 
 gboolean pt_batcher_flush(PtBatcher *batcher) {

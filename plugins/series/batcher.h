@@ -10,6 +10,9 @@ typedef struct {
   gint64 rows, tokens;
 } PtBatcher;
 
+/* Takes `window`. TRUE if that fills the batch. */
+gboolean pt_batcher_take(PtBatcher *batcher, PtWindow *window);
+
 /* Takes `window`, and pushes the batch if that fills it. FALSE if downstream wants no more. */
 gboolean pt_batcher_add(PtBatcher *batcher, PtWindow *window);
 

@@ -35,6 +35,8 @@ const PtOption pt_grid_options[] = {
 
 const PtOption pt_model_options[] = {
     {"model", "NAME", .help = "A folder or a Hugging Face name (default: " PT_DEFAULT_MODEL ")"},
+    {"context-module", "ELEMENT",
+     .help = "The element that reads events and descriptions, such as poolcontext"},
     {"precision", "f32|bf16|int8", .help = "Of the matrix products (default: f32)"},
     {"device", "DEVICE", .help = "cpu, gpu, or a number or name from `pythia devices`"},
     {0},
@@ -100,6 +102,20 @@ static gboolean store(const char *spelling, const char *value, gpointer data,
   return TRUE;
 }
 
+/* A command may give an option a meaning of its own, ahead of a shared list. */
+static void add_options(GOptionGroup *group, const PtCommand *command) {
+  g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+  /* G_OPTION_FLAG_FILENAME takes values as they are, whatever the locale. */
+  for (const PtOption *const *list = command->options; *list; list++)
+    for (const PtOption *option = *list; option->name; option++)
+      if (g_hash_table_add(names, (gpointer)option->name))
+        g_option_group_add_entries(
+            group, (GOptionEntry[]){{option->name, option->letter,
+                                     option->value ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
+                                     G_OPTION_ARG_CALLBACK, store, option->help, option->value},
+                                    {0}});
+}
+
 gboolean pt_arguments_parse(PtArguments *arguments, const PtCommand *command, char **words,
                             GError **error) {
   g_autofree char *program = g_strconcat("pythia ", command->name, NULL);
@@ -110,14 +126,7 @@ gboolean pt_arguments_parse(PtArguments *arguments, const PtCommand *command, ch
   GOptionGroup *group = g_option_group_new("", "", "", &parsing, NULL);
   g_option_context_set_main_group(context, group);
   g_option_context_set_summary(context, command->summary);
-  /* G_OPTION_FLAG_FILENAME takes values as they are, whatever the locale. */
-  for (const PtOption *const *list = command->options; *list; list++)
-    for (const PtOption *option = *list; option->name; option++)
-      g_option_group_add_entries(
-          group, (GOptionEntry[]){{option->name, option->letter,
-                                   option->value ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
-                                   G_OPTION_ARG_CALLBACK, store, option->help, option->value},
-                                  {0}});
+  add_options(group, command);
   g_option_group_add_entries(
       group, (GOptionEntry[]){{G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY,
                                &arguments->operands, NULL, NULL},
