@@ -8,6 +8,8 @@ plugin_sources = {
     'series/batcher.c',
     'series/corpussrc.c',
     'series/filemodes.c',
+    'series/livemode.c',
+    'series/liveoutput.c',
     'series/plugin.c',
     'series/seriesparse.c',
     'series/seriesperturb.c',

@@ -1,12 +1,10 @@
 #include "core/live/block.h"
 
 #define SIGNATURE "PYTHIAST"
-#define FILE_HEAD 16
 
 /* The words before a block's contents. The last guards the two before it, so that a damaged size is
  * not taken for an unfinished write. */
 enum { SIZE, CONTENTS_SUM, HEAD_SUM, HEAD_WORDS };
-#define BLOCK_HEAD (8 * HEAD_WORDS)
 
 /* The first eight bytes of the MD5 digest. */
 static guint64 checksum(const guint8 *bytes, gsize size) {
@@ -15,6 +13,11 @@ static guint64 checksum(const guint8 *bytes, gsize size) {
   g_checksum_update(sum, bytes, (gssize)size);
   g_checksum_get_digest(sum, (guint8 *)digest, &(gsize){sizeof digest});
   return GUINT64_FROM_LE(digest[0]);
+}
+
+char *pt_state_path(const char *folder, const char *name) {
+  g_autofree char *file = g_strconcat(name, ".state", NULL);
+  return g_build_filename(folder, file, NULL);
 }
 
 void pt_block_begin_file(GByteArray *file) {
@@ -37,7 +40,7 @@ gboolean pt_fail_damaged(GError **error, const char *path, gsize offset) {
 
 static gboolean check_file_head(PtUnpack *unpack, const char *path, GError **error) {
   guint64 head[2];
-  if (unpack->left < FILE_HEAD || memcmp(unpack->next, SIGNATURE, 8) != 0)
+  if (unpack->left < PT_FILE_HEAD || memcmp(unpack->next, SIGNATURE, 8) != 0)
     return pt_fail_damaged(error, path, 0);
   pt_unpack_words(unpack, head, 2);
   return head[1] == PT_STATE_VERSION ||
@@ -57,7 +60,7 @@ gboolean pt_blocks_read(GBytes *file, const char *path, PtBlockFunc func, gpoint
   PtUnpack rest = pt_unpack_bytes(file);
   if (!check_file_head(&rest, path, error))
     return FALSE;
-  for (*whole = FILE_HEAD; rest.left >= BLOCK_HEAD; *whole = g_bytes_get_size(file) - rest.left) {
+  for (*whole = PT_FILE_HEAD; rest.left >= PT_BLOCK_HEAD; *whole = g_bytes_get_size(file) - rest.left) {
     guint64 head[HEAD_WORDS], head_sum = checksum(rest.next, 8 * HEAD_SUM);
     pt_unpack_words(&rest, head, HEAD_WORDS);
     if (head[HEAD_SUM] != head_sum)

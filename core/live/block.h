@@ -5,6 +5,13 @@
 
 #define PT_STATE_VERSION 1
 
+/* The bytes before the first block, and before the contents of each. */
+#define PT_FILE_HEAD 16
+#define PT_BLOCK_HEAD 24
+
+/* Such as "folder/journal.state". */
+char *pt_state_path(const char *folder, const char *name);
+
 /* Appends what a file starts with. */
 void pt_block_begin_file(GByteArray *file);
 

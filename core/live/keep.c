@@ -11,7 +11,7 @@ static gboolean copy_block(gpointer data, PtUnpack *contents, G_GNUC_UNUSED GErr
 }
 
 gboolean pt_keep_load(const char *folder, const char *name, GBytes **contents, GError **error) {
-  g_autofree char *path = g_build_filename(folder, name, NULL);
+  g_autofree char *path = pt_state_path(folder, name);
   g_autoptr(GBytes) found = NULL;
   gsize whole;
   *contents = NULL;
@@ -26,7 +26,7 @@ gboolean pt_keep_load(const char *folder, const char *name, GBytes **contents, G
 
 gboolean pt_keep_save(const char *folder, const char *name, const GByteArray *contents,
                       GError **error) {
-  g_autofree char *path = g_build_filename(folder, name, NULL);
+  g_autofree char *path = pt_state_path(folder, name);
   g_autoptr(GPtrArray) pieces = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
   GByteArray *file = g_byte_array_new();
   pt_block_begin_file(file);

@@ -18,7 +18,11 @@ typedef struct {
 
 PT_DECLARE_SHARED(PtAnnotations, pt_annotations)
 
-/* They also serve later frames of the same input. */
+/* For series that were read with `header` and lie on grids like `grid`. */
+PtAnnotations *pt_annotations_read(const PtAnnotationOptions *options, const PtHeader *header,
+ const PtGrid *grid, GError **error);
+
+/* The same for those of a frame. */
 PtAnnotations *pt_annotations_load(const PtAnnotationOptions *options, const PtFrame *frame,
                                    GError **error);
 

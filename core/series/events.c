@@ -1,7 +1,5 @@
 #include "core/series/events.h"
 
-#include "core/series/records.h"
-
 #include <math.h>
 
 enum { TEXT, TIMESTAMP, START, END, VALUE };
@@ -71,12 +69,15 @@ static gboolean read_statement(const PtRecord *record, PtTime like, PtStatement 
   return TRUE;
 }
 
-static gboolean add_record(gpointer data, const PtRecord *record, GError **error) {
-  const Loading *loading = data;
-  PtEvents *events = loading->events;
+static gsize size_of(const PtStatement *event) {
+  return sizeof *event + g_ref_string_length(event->text);
+}
+
+/* The result is the list that the event now ends. */
+static GArray *append(PtEvents *events, const PtRecord *record, PtTime like, GError **error) {
   PtStatement event;
-  if (!read_statement(record, loading->like, &event, error))
-    return FALSE;
+  if (!read_statement(record, like, &event, error))
+    return NULL;
   GArray *list = g_hash_table_lookup(events->lists, record->id);
   if (!list) {
     list = g_array_new(FALSE, FALSE, sizeof(PtStatement));
@@ -84,10 +85,14 @@ static gboolean add_record(gpointer data, const PtRecord *record, GError **error
     g_hash_table_insert(events->lists, g_strdup(record->id), list);
   }
   event.text = g_ref_string_new(record->fields[TEXT]);
-  g_array_append_val(list, event);
   events->count++;
-  events->bytes += sizeof event + g_ref_string_length(event.text);
-  return TRUE;
+  events->bytes += size_of(&event);
+  return g_array_append_val(list, event);
+}
+
+static gboolean add_record(gpointer data, const PtRecord *record, GError **error) {
+  const Loading *loading = data;
+  return append(loading->events, record, loading->like, error) != NULL;
 }
 
 int pt_statement_compare(gconstpointer a, gconstpointer b) {
@@ -97,22 +102,68 @@ int pt_statement_compare(gconstpointer a, gconstpointer b) {
   return order ? order : (left->start > right->start) - (left->start < right->start);
 }
 
-static void put_in_order(G_GNUC_UNUSED gpointer id, gpointer data, G_GNUC_UNUSED gpointer unused) {
-  GArray *list = data;
-  gint64 latest = PT_ALWAYS;
-  g_array_sort(list, pt_statement_compare);
-  for (guint i = 0; i < list->len; i++) {
+static void find_latest_ends(GArray *list, guint from) {
+  gint64 latest = from ? g_array_index(list, PtStatement, from - 1).latest_end : PT_ALWAYS;
+  for (guint i = from; i < list->len; i++) {
     PtStatement *event = &g_array_index(list, PtStatement, i);
     event->latest_end = latest = event->scheduled ? MAX(latest, event->end) : latest;
   }
 }
 
-PtEvents *pt_events_load(const char *path, const PtHeader *header, PtTime like, GError **error) {
-  g_autoptr(PtEvents) events = g_atomic_rc_box_new0(PtEvents);
+static void put_in_order(G_GNUC_UNUSED gpointer id, gpointer list, G_GNUC_UNUSED gpointer unused) {
+  g_array_sort(list, pt_statement_compare);
+  find_latest_ends(list, 0);
+}
+
+PtEvents *pt_events_new(void) {
+  PtEvents *events = g_atomic_rc_box_new0(PtEvents);
   events->lists =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+  return events;
+}
+
+PtEvents *pt_events_load(const char *path, const PtHeader *header, PtTime like, GError **error) {
+  g_autoptr(PtEvents) events = pt_events_new();
   if (!pt_read_records(path, header, columns, add_record, &(Loading){events, like}, error))
     return NULL;
   g_hash_table_foreach(events->lists, put_in_order, NULL);
   return g_steal_pointer(&events);
+}
+
+gboolean pt_events_add(PtEvents *events, const PtRecord *record, PtTime like, guint64 serial,
+                       GError **error) {
+  GArray *list = append(events, record, like, error);
+  if (!list)
+    return FALSE;
+  PtStatement *all = (PtStatement *)list->data, event = all[list->len - 1];
+  guint place = list->len - 1;
+  for (; place > 0 && pt_statement_compare(all + place - 1, &event) > 0; place--)
+    all[place] = all[place - 1];
+  event.serial = serial;
+  all[place] = event;
+  find_latest_ends(list, place);
+  return TRUE;
+}
+
+void pt_events_forget(PtEvents *events, guint64 serial) {
+  GHashTableIter lists;
+  GArray *list;
+  for (g_hash_table_iter_init(&lists, events->lists);
+       g_hash_table_iter_next(&lists, NULL, (gpointer *)&list);) {
+    PtStatement *all = (PtStatement *)list->data;
+    guint kept = 0;
+    for (guint i = 0; i < list->len; i++) {
+      PtStatement event = all[i];
+      if (event.serial && event.serial <= serial) {
+        events->count--;
+        events->bytes -= size_of(&event);
+      } else {
+        all[i] = all[kept];
+        all[kept++] = event;
+      }
+    }
+    find_latest_ends(g_array_set_size(list, kept), 0);
+    if (kept == 0)
+      g_hash_table_iter_remove(&lists);
+  }
 }

@@ -1,7 +1,7 @@
 /* An events file, read. */
 #pragma once
 
-#include "core/series/table.h"
+#include "core/series/records.h"
 
 #define PT_ALWAYS G_MININT64
 #define PT_NEVER G_MAXINT64
@@ -14,6 +14,7 @@ typedef struct {
   gint64 start, end;  /* without them, `known` and PT_NEVER */
   double value;
   gint64 latest_end; /* of the scheduled events in its list so far, or PT_ALWAYS */
+  guint64 serial;    /* from 1, of one that was added live */
 } PtStatement;
 
 typedef struct {
@@ -27,6 +28,15 @@ PT_DECLARE_SHARED(PtEvents, pt_events)
 /* `like` is a time of the series. If only one side has offsets, both are read as one local clock.
  */
 PtEvents *pt_events_load(const char *path, const PtHeader *header, PtTime like, GError **error);
+
+PtEvents *pt_events_new(void);
+
+/* Adds one event, whose fields are those of a PtRemark. `serial` must rise from call to call. */
+gboolean pt_events_add(PtEvents *events, const PtRecord *record, PtTime like, guint64 serial,
+                       GError **error);
+
+/* Removes the events that were added with a serial up to this one. */
+void pt_events_forget(PtEvents *events, guint64 serial);
 
 /* By the time known, then by text. */
 int pt_statement_compare(gconstpointer a, gconstpointer b);

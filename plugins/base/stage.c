@@ -52,6 +52,11 @@ gboolean pt_stage_push(gpointer self, GstBuffer *buffer) {
   return stage->flow == GST_FLOW_OK;
 }
 
+gboolean pt_stage_refuse(gpointer self, GstFlowReturn flow) {
+  private_of(self)->flow = flow;
+  return FALSE;
+}
+
 gboolean pt_stage_ask(gpointer self, GstStructure **question) {
   g_autoptr(GstQuery) query = gst_query_new_custom(GST_QUERY_CUSTOM, *question);
   gboolean answered = gst_pad_peer_query(private_of(self)->source, query);
@@ -160,7 +165,7 @@ static gboolean start_stream(PtStage *self, const GstCaps *input, GError **error
   gst_pad_push_event(stage->source, gst_event_new_caps(caps));
   if (first)
     gst_pad_push_event(stage->source, gst_event_new_segment(&segment));
-  return TRUE;
+  return !first || !info->begin || info->begin(self, error) || !*error;
 }
 
 static gboolean ensure_started(PtStage *self, GError **error) {
@@ -169,10 +174,21 @@ static gboolean ensure_started(PtStage *self, GError **error) {
   return private_of(self)->started || start_stream(self, caps, error);
 }
 
+/* A live stream's batch without windows is only for the stages that read forecasts. */
+static gboolean is_not_for(const PtStageInfo *info, GstBuffer *batch) {
+  const GPtrArray *windows = info->flow == PT_FLOW_FILTER ? pt_batch_get(batch, "windows") : NULL;
+  for (const PtNeed *need = info->reads; need->name; need++)
+    if (g_str_equal(need->name, "forecasts"))
+      return FALSE;
+  return windows && windows->len == 0;
+}
+
 static gboolean process(PtStage *self, GstBuffer **buffer, GError **error) {
   const PtStageInfo *info = info_of(self);
   if (!ensure_started(self, error))
     return FALSE;
+  if (is_not_for(info, *buffer))
+    return pt_stage_push(self, g_steal_pointer(buffer));
   for (const PtNeed *need = info->reads; need->name; need++)
     if (!pt_batch_get(*buffer, need->name))
       return fail_to_find(self, need, error);
@@ -369,6 +385,35 @@ static GstPad *add_pad(GObject *object, const char *name) {
   return pad;
 }
 
+static GstFlowReturn side_chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *input) {
+  g_autoptr(GstBuffer) batch = input;
+  g_autoptr(GError) error = NULL;
+  if (info_of(parent)->process_side(parent, batch, &error))
+    return GST_FLOW_OK;
+  remind_launcher(PT_STAGE(parent));
+  pt_post_error(parent, error);
+  return GST_FLOW_EOS;
+}
+
+static gboolean side_event(GstPad *pad, GstObject *parent, GstEvent *event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
+    side_chain(pad, parent, NULL);
+  gst_event_unref(event);
+  return TRUE;
+}
+
+static GstPad *request_new_pad(GstElement *element, GstPadTemplate *template,
+                               G_GNUC_UNUSED const char *name, G_GNUC_UNUSED const GstCaps *caps) {
+  g_autoptr(GstPad) taken = gst_element_get_static_pad(element, info_of(element)->side_pad);
+  if (taken)
+    return NULL;
+  GstPad *pad = gst_pad_new_from_template(template, info_of(element)->side_pad);
+  gst_pad_set_chain_function(pad, side_chain);
+  gst_pad_set_event_function(pad, side_event);
+  gst_element_add_pad(element, pad);
+  return pad;
+}
+
 static void constructed(GObject *object) {
   PtStagePrivate *stage = private_of(object);
   G_OBJECT_CLASS(pt_stage_parent_class)->constructed(object);
@@ -409,6 +454,7 @@ static void pt_stage_class_init(PtStageClass *class) {
   G_OBJECT_CLASS(class)->get_property = get_stats;
   GST_ELEMENT_CLASS(class)->change_state = change_state;
   GST_ELEMENT_CLASS(class)->send_event = send_event;
+  GST_ELEMENT_CLASS(class)->request_new_pad = request_new_pad;
   g_object_class_install_property(G_OBJECT_CLASS(class), 1,
                                   g_param_spec_boxed("stats", NULL,
                                                      "What it has counted and measured",
@@ -444,6 +490,11 @@ static void subclass_init(gpointer class, gpointer data) {
   g_autofree char *description = describe(info);
   gst_element_class_set_metadata(class, info->title, kinds[info->flow], description,
                                  "The gst-pythia authors");
+  if (info->side_pad) {
+    g_autoptr(GstCaps) caps = gst_caps_new_empty_simple(PT_BATCH_MEDIA_TYPE);
+    gst_element_class_add_pad_template(
+        class, gst_pad_template_new(info->side_pad, GST_PAD_SINK, GST_PAD_REQUEST, caps));
+  }
   if (info->flow != PT_FLOW_SOURCE)
     add_template(class, GST_PAD_SINK, info->flow == PT_FLOW_PARSE ? "ANY" : PT_BATCH_MEDIA_TYPE);
   if (info->flow != PT_FLOW_SINK)

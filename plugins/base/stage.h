@@ -42,6 +42,8 @@ typedef struct {
   void (*close)(gpointer self);
   /* Forgets the stream so far. */
   void (*reset)(gpointer self);
+  /* Once downstream has its caps, and before any buffer. */
+  gboolean (*begin)(gpointer self, GError **error);
   /* Returning FALSE with no error means that a push was refused. */
   gboolean (*process)(gpointer self, GstBuffer *buffer, GError **error);
   /* A source's windows for one batch, as a function of the ticket's seed and kind alone. */
@@ -54,6 +56,10 @@ typedef struct {
   gboolean (*answer)(gpointer self, GstStructure *question);
   /* The media type of a PT_FLOW_FORMAT stage's bytes. */
   const char *(*media_type)(gpointer self);
+  /* A second sink pad, on request. process_side() runs on that pad's thread, and is given NULL when
+   * its stream ends. Nothing from the pad goes downstream. */
+  const char *side_pad;
+  gboolean (*process_side)(gpointer self, GstBuffer *batch, GError **error);
 } PtStageInfo;
 
 struct _PtStageClass {
@@ -77,6 +83,10 @@ gboolean pt_stage_use_model(gpointer self, gpointer model, GError **error);
 
 /* Takes `buffer`. FALSE if downstream wants no more. */
 gboolean pt_stage_push(gpointer self, GstBuffer *buffer);
+
+/* For a stage that pushes from a thread of its own: hands that thread's `flow` upstream, from
+ * process(). It is FALSE. */
+gboolean pt_stage_refuse(gpointer self, GstFlowReturn flow);
 
 /* Asks the stages downstream to fill in `question`. */
 gboolean pt_stage_ask(gpointer self, GstStructure **question);

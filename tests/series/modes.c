@@ -1,6 +1,4 @@
 /* serieswindow's outcomes, gaps and live mode. */
-#include "core/series/live.h"
-#include "core/series/reader.h"
 #include "tests/series/collect.h"
 
 #include <gst/check/gstharness.h>
@@ -45,7 +43,8 @@ static void live_windows_are_the_rolling_ones(void) {
   write_file("e.csv", "timestamp,text\n40,a\n90,b\n");
   for (gsize i = 0; i < G_N_ELEMENTS(grids); i++) {
     g_autofree char *options = g_strconcat(
-        "target=y outcomes=true horizon=10 stride=5 context=30 events=e.csv ", grids[i], NULL);
+        "target=y counters=none outcomes=true horizon=10 stride=5 context=30 events=e.csv ",
+        grids[i], NULL);
     g_autoptr(GPtrArray) rolling = windows_of(WINDOW "windows=99 %s", options);
     g_auto(Collected) live =
         collect(MODEL_READS_EVENTS, WINDOW "mode=live batch-size=8 %s", options);
@@ -79,22 +78,6 @@ static void a_live_window_comes_with_its_last_row(void) {
   gst_harness_teardown(harness);
 }
 
-static void the_live_tail_is_bounded(void) {
-  g_autoptr(GString) text = g_string_new("id,t,y\n");
-  for (int t = 0; t < 2000; t++)
-    g_string_append_printf(text, "a,%d,%d\nb,%d,%d\n", t, t % 9, t < 1000 ? t : t + 90000000,
-                           t % 5);
-  write_file("s.csv", text->str);
-  g_autoptr(PtTable) rows = pt_read_table("s.csv", &(PtReadOptions){0}, NULL);
-  g_autoptr(GPtrArray) windows = pt_windows_new();
-  PtLive *live = pt_live_new(
-      &(PtLiveOptions){{.horizon.steps = 10, .max_context = 50, .reach = 64}, .outcomes = TRUE});
-  g_assert_true(pt_live_feed(live, rows, windows, NULL));
-  g_assert_cmpuint(windows->len, ==, 199 + 2 * 99);
-  g_assert_cmpuint(pt_live_count_rows(live), <=, 2 * (50 + 10));
-  pt_live_free(live);
-}
-
 int main(int argc, char **argv) {
   gst_init(NULL, NULL);
   g_test_init(&argc, &argv, NULL);
@@ -102,6 +85,5 @@ int main(int argc, char **argv) {
   add_test("/modes/each-gap-gets-a-window", each_gap_gets_a_window);
   add_test("/modes/live-windows-are-the-rolling-ones", live_windows_are_the_rolling_ones);
   add_test("/modes/a-live-window-comes-with-its-last-row", a_live_window_comes_with_its_last_row);
-  add_test("/modes/the-live-tail-is-bounded", the_live_tail_is_bounded);
   return g_test_run();
 }

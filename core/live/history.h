@@ -1,0 +1,48 @@
+/* What a settled sensor remembers. Rows stay as they came, so that one that is late or repeated has
+ * the effect that it has in a file. Old rows, and those of a sensor with many to a cell, retire
+ * into folds. */
+#pragma once
+
+#include "core/live/sensor.h"
+
+static inline PtRow *pt_history_row(const PtSensor *sensor, guint index) {
+  return pt_rows_at(&sensor->rows, index);
+}
+
+/* The grid, written in the offset of the latest reading. */
+PtGrid pt_history_grid(const PtSensor *sensor);
+
+/* The cell of a row's time. */
+gint64 pt_history_cell_at(const PtSensor *sensor, gint64 time);
+gint64 pt_history_cell(const PtSensor *sensor, guint index);
+
+/* How many rows lie in cells up to `cell`. */
+guint pt_history_through(const PtSensor *sensor, gint64 cell);
+
+/* Whether a row has this time and these cells. */
+gboolean pt_history_has(const PtSensor *sensor, gint64 time, const double *cells);
+
+/* Whether a row would come too late to change any window. */
+gboolean pt_history_is_past(const PtSensor *sensor, const PtLiveOptions *options, gint64 time);
+
+/* Whether a row lies too far beyond the clock to be kept. */
+gboolean pt_history_is_beyond(const PtSensor *sensor, gint64 time);
+
+void pt_history_insert(PtSensor *sensor, gint64 time, const double *cells);
+
+/* Retires rows. No window that is not yet due depends on them. */
+void pt_history_trim(PtSensor *sensor, const PtLiveOptions *options);
+
+/* Moves it all by whole cells, unless the steps are the calendar's or times would leave their
+ * range. */
+gboolean pt_history_shift(PtSensor *sensor, gint64 cells);
+
+/* Forgets it all, and with it the grid. */
+void pt_history_clear(PtSensor *sensor);
+
+gboolean pt_history_is_counter(const PtLiveOptions *options, const PtField *field);
+
+/* The values of a field in `count` cells, `stride` apart in `values`. A category is the number of
+ * its label. */
+void pt_history_fold(const PtSensor *sensor, const PtLiveOptions *options, guint field,
+                     gint64 first, guint count, double *values, gsize stride);
