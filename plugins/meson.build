@@ -19,6 +19,7 @@ plugin_sources = {
     'series/suitesrc.c',
   ],
   'pythia': [
+    'pythia/chain.c',
     'pythia/nullcontext.c',
     'pythia/plugin.c',
     'pythia/poolcontext.c',
@@ -32,6 +33,7 @@ plugin_sources = {
     'pythia/pythiapatch.c',
     'pythia/pythiapredict.c',
     'pythia/textembed.c',
+    'pythia/trial.c',
   ],
   'train': [
     'train/lossplot.c',

@@ -21,5 +21,6 @@ foreach name, suite : suites
 endforeach
 
 subdir('series')
+subdir('serve')
 subdir('synthetic')
 subdir('text')

@@ -58,8 +58,9 @@ gboolean pt_stage_refuse(gpointer self, GstFlowReturn flow) {
 }
 
 gboolean pt_stage_ask(gpointer self, GstStructure **question) {
+  const PtStagePrivate *stage = private_of(self);
   g_autoptr(GstQuery) query = gst_query_new_custom(GST_QUERY_CUSTOM, *question);
-  gboolean answered = gst_pad_peer_query(private_of(self)->source, query);
+  gboolean answered = gst_pad_peer_query(stage->source ? stage->source : stage->sink, query);
   *question = gst_structure_copy(gst_query_get_structure(query));
   return answered;
 }
@@ -301,7 +302,7 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *taken) {
   return gst_pad_event_default(pad, parent, g_steal_pointer(&event));
 }
 
-static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query) {
+static gboolean answer_query(GstPad *pad, GstObject *parent, GstQuery *query) {
   const PtStageInfo *info = info_of(parent);
   if (GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM && info->answer &&
       info->answer(parent, gst_query_writable_structure(query)))
@@ -420,6 +421,8 @@ static void constructed(GObject *object) {
 
   stage->sink = add_pad(object, "sink");
   stage->source = add_pad(object, "src");
+  if (stage->source)
+    gst_pad_set_query_function(stage->source, answer_query);
   if (!stage->sink) {
     GST_OBJECT_FLAG_SET(object, GST_ELEMENT_FLAG_SOURCE);
     gst_pad_set_activatemode_function(stage->source, activate_source);
@@ -427,7 +430,7 @@ static void constructed(GObject *object) {
   }
   gst_pad_set_chain_function(stage->sink, chain);
   gst_pad_set_event_function(stage->sink, sink_event);
-  gst_pad_set_query_function(stage->sink, sink_query);
+  gst_pad_set_query_function(stage->sink, answer_query);
   if (!stage->source)
     GST_OBJECT_FLAG_SET(object, GST_ELEMENT_FLAG_SINK);
 }

@@ -52,7 +52,7 @@ typedef struct {
   gboolean (*run)(gpointer self, GCancellable *stop, GError **error);
   /* At the end of the stream. */
   gboolean (*finish)(gpointer self, GError **error);
-  /* Fills in a question from upstream; FALSE passes it on. The stage may not be open yet. */
+  /* Fills in a question; FALSE passes it on. The stage may not be open yet. */
   gboolean (*answer)(gpointer self, GstStructure *question);
   /* The media type of a PT_FLOW_FORMAT stage's bytes. */
   const char *(*media_type)(gpointer self);
@@ -88,7 +88,7 @@ gboolean pt_stage_push(gpointer self, GstBuffer *buffer);
  * process(). It is FALSE. */
 gboolean pt_stage_refuse(gpointer self, GstFlowReturn flow);
 
-/* Asks the stages downstream to fill in `question`. */
+/* Asks the stages downstream to fill in `question`; a sink asks those upstream. */
 gboolean pt_stage_ask(gpointer self, GstStructure **question);
 
 /* Figures for the element's `stats` property and for /metrics, from any thread. A count's name ends
@@ -119,3 +119,7 @@ void pt_stage_gauge(gpointer self, const char *name, double value);
 
 /* A question that is answered, with nothing, by a stage that wants a live stream's "arrivals". */
 #define PT_ARRIVALS_QUESTION "pythia-wants-arrivals"
+
+/* A question from a sink, which a model answers with the PtModel "model". A pipeline whose context
+ * of this name has that field runs the same model, instead of loading one. */
+#define PT_MODEL_QUESTION "pythia-model"

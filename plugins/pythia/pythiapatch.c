@@ -51,9 +51,20 @@ static const PtProperty properties[] = {
     {0},
 };
 
+/* NULL unless the application has given the pipeline a model that is already loaded. */
+static PtModel *shared_model(PtPatch *self) {
+  g_autoptr(GstContext) context = gst_element_get_context(GST_ELEMENT(self), PT_MODEL_QUESTION);
+  PtModel *model = NULL;
+  if (context)
+    gst_structure_get(gst_context_get_structure(context), "model", pt_model_get_type(), &model,
+                      NULL);
+  return model;
+}
+
 static gboolean open_patch(gpointer stage, GError **error) {
   PtPatch *self = stage;
-  PtDevice *device = pt_device_open(self->device, NULL, error);
+  self->model = shared_model(self);
+  PtDevice *device = self->model ? NULL : pt_device_open(self->device, NULL, error);
   g_autoptr(GstStructure) question = gst_structure_new_empty(PT_TRAINING_QUESTION);
   gboolean trained = pt_stage_ask(self, &question);
   PtTraining training = {gst_structure_get_string(question, "learn"), 0,
@@ -86,8 +97,10 @@ static gboolean answer(gpointer stage, GstStructure *question) {
   const PtPatch *self = stage;
   if (self->model && gst_structure_has_name(question, PT_CHAIN_QUESTION))
     gst_structure_set(question, "chain", G_TYPE_STRING, self->chain, NULL);
+  if (self->model && gst_structure_has_name(question, PT_MODEL_QUESTION))
+    gst_structure_set(question, "model", pt_model_get_type(), self->model, NULL);
   if (!self->model || !gst_structure_has_name(question, PT_LIMITS_QUESTION))
-    return gst_structure_has_field(question, "chain");
+    return gst_structure_has_field(question, "chain") || gst_structure_has_field(question, "model");
   const PtBackbone *backbone = self->model->backbone;
   const PtDeviceInfo *device = backbone->device->info;
   gst_structure_set(question, "context", G_TYPE_INT, backbone->patching.max_context, "reach",

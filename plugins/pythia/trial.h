@@ -1,0 +1,9 @@
+/* Loading a model and trying it out, away from the pipeline that is to use it. */
+#pragma once
+
+#include "plugins/pythia/chain.h"
+
+/* Loads a chain that has no parent and forecasts `windows` with it, or for NULL a made-up series.
+ * That also builds its kernels. It is left READY. */
+gboolean pt_chain_try(PtChain *chain, const char *context_module, GPtrArray *windows,
+                      GError **error);
