@@ -1,4 +1,5 @@
 core_sources = files(
+  'address.c',
   'common.c',
   'hub/http.c',
   'hub/hub.c',
@@ -61,6 +62,7 @@ core_sources = files(
   'series/csv.c',
   'series/cut.c',
   'series/dataset.c',
+  'series/document.c',
   'series/events.c',
   'series/fold.c',
   'series/forecast.c',

@@ -4,7 +4,8 @@ root=$(cd "$(dirname "$(readlink -f "$0")")/.." && pwd)
 
 build_packages="build-essential meson pkg-config libglib2.0-dev libgstreamer1.0-dev
   gstreamer1.0-tools libjson-glib-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev libcsv-dev
-  libcairo2-dev fonts-dejavu-core libcurl4-openssl-dev ca-certificates tzdata"
+  libcairo2-dev fonts-dejavu-core libcurl4-openssl-dev ca-certificates tzdata libmosquitto-dev
+  libsoup-3.0-dev gstreamer1.0-plugins-base gstreamer1.0-plugins-good"
 
 # Runs a command, showing its output only if it fails.
 quietly() {
@@ -32,12 +33,16 @@ need_packages() {
 need_build() {
   folder=$root/$1
   shift
-  if [ ! -f "$folder/build.ninja" ]; then
+  # The list may have grown since the folder was set up.
+  if [ "$(cat "$folder/packages" 2>/dev/null)" != "$build_packages" ]; then
     # shellcheck disable=SC2086
     need_packages $build_packages
+  fi
+  if [ ! -f "$folder/build.ninja" ]; then
     echo "Building in $folder" >&2
     quietly meson setup "$folder" "$root" "$@"
   fi
+  echo "$build_packages" >"$folder/packages"
   quietly flock "$folder" ninja -C "$folder"
 }
 

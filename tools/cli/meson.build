@@ -14,6 +14,7 @@ cli_sources = files(
   'options.c',
   'run.c',
   'runner.c',
+  'signals.c',
   'train.c',
 )
 

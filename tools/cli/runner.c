@@ -2,6 +2,7 @@
 
 #include "plugins/base/stage.h"
 #include "tools/cli/console.h"
+#include "tools/cli/signals.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -91,12 +92,15 @@ static GstBusSyncReply show_message(G_GNUC_UNUSED GstBus *bus, GstMessage *messa
   return GST_BUS_DROP;
 }
 
-gboolean pt_pipeline_run(GstElement *pipeline, GError **error) {
+static gboolean play(GstElement *pipeline, gboolean live, GError **error) {
   g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
   off_t offset = lseek(STDOUT_FILENO, 0, SEEK_CUR);
   gst_bus_set_sync_handler(bus, show_message, &offset, NULL);
-  gboolean started = gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
-  g_autoptr(GstMessage) end = gst_bus_timed_pop(bus, started ? GST_CLOCK_TIME_NONE : 0);
+  gboolean started = gst_element_set_state(pipeline, live ? GST_STATE_READY : GST_STATE_PLAYING) !=
+                     GST_STATE_CHANGE_FAILURE;
+  g_autoptr(GstMessage) end = started && live ? pt_play_with_signals(pipeline) : NULL;
+  if (!end)
+    end = gst_bus_timed_pop(bus, started && !live ? GST_CLOCK_TIME_NONE : 0);
   gst_element_set_state(pipeline, GST_STATE_NULL);
   gst_bus_set_sync_handler(bus, NULL, NULL, NULL);
   pt_console_clear();
@@ -105,6 +109,10 @@ gboolean pt_pipeline_run(GstElement *pipeline, GError **error) {
   if (GST_MESSAGE_TYPE(end) == GST_MESSAGE_ERROR)
     g_propagate_error(error, explain(end));
   return GST_MESSAGE_TYPE(end) == GST_MESSAGE_EOS;
+}
+
+gboolean pt_pipeline_run(GstElement *pipeline, GError **error) {
+  return play(pipeline, FALSE, error);
 }
 
 static void print_pipeline(char *const *arguments, const char *output) {
@@ -163,5 +171,5 @@ gboolean pt_run_description(const char *text, GHashTable *parameters, PtRunOptio
     return TRUE;
   }
   return options.output ? run_into_file(pipeline, options.output, error)
-                        : pt_pipeline_run(pipeline, error);
+                        : play(pipeline, options.live, error);
 }

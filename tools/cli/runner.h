@@ -14,6 +14,7 @@ gboolean pt_pipeline_run(GstElement *pipeline, GError **error);
 typedef struct {
   const char *output; /* a file for what the fdsink called "output" writes, or NULL */
   gboolean print_only;
+  gboolean live; /* see signals.h */
 } PtRunOptions;
 
 /* Expands and runs a description, or prints the gst-launch-1.0 line that does the same. The output
