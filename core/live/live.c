@@ -6,6 +6,7 @@
 #include "core/live/reading.h"
 #include "core/live/schedule.h"
 #include "core/live/settle.h"
+#include "core/series/summary.h"
 
 PtLive *pt_live_new(const PtLiveOptions *options, PtWindowFunc emit, gpointer data) {
   PtLive *live = g_new(PtLive, 1);
@@ -75,8 +76,8 @@ static void fix_columns(PtLive *live, const PtFrame *frame) {
 }
 
 static void describe(PtLive *live, const PtSensor *sensor, const PtFrame *frame) {
-  g_autofree char *task = g_strdup_printf("forecasting %d step%s of", sensor->horizon,
-                                          sensor->horizon > 1 ? "s" : "");
+  g_autofree char *task =
+      g_strdup_printf("forecasting %d step%s of", sensor->horizon, sensor->horizon > 1 ? "s" : "");
   g_autofree char *description = pt_frame_describe(frame, task);
   pt_intake_note(&live->intake, "the first series began with %s", description);
 }
@@ -102,7 +103,8 @@ static gboolean settle(PtLive *live, PtSensor *sensor, GError **error) {
 }
 
 static void evict(PtLive *live) {
-  for (const PtSensor *sensor; (sensor = pt_roster_find_excess(&live->roster, &live->intake.options));) {
+  for (const PtSensor *sensor;
+       (sensor = pt_roster_find_excess(&live->roster, &live->intake.options));) {
     if (live->intake.counts[PT_COUNT_EVICTED]++ == 0)
       pt_intake_note(&live->intake,
                      "%u series in %" G_GSIZE_FORMAT " MiB are past the limit, so the longest "
@@ -196,7 +198,8 @@ gboolean pt_live_feed(PtLive *live, const PtTable *rows, gint64 heard, GError **
   if (rows->stamps->len && !take_header(live, rows, error))
     return FALSE;
   for (guint i = 0; i <= rows->events->len; i++) {
-    const PtRemark *remark = i < rows->events->len ? &g_array_index(rows->events, PtRemark, i) : NULL;
+    const PtRemark *remark =
+        i < rows->events->len ? &g_array_index(rows->events, PtRemark, i) : NULL;
     for (; row < (remark ? remark->row : rows->stamps->len); row++)
       if (!feed_row(live, rows, row, heard, error))
         return FALSE;

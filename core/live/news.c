@@ -68,7 +68,7 @@ void pt_news_read(PtNews *news, PtIntake *intake) {
       fields[i] = pt_unpack_text(&item);
     if (!news->annotations->events)
       news->annotations->events = pt_events_new();
-    if (!pt_events_add(news->annotations->events, &record, news->grid.anchor, news->read, &error)) {
+    if (!pt_events_add(news->annotations->events, &record, &news->grid, news->read, &error)) {
       intake->counts[PT_COUNT_REJECTED]++;
       pt_intake_note(intake, "%s; it is left out", error->message);
     }

@@ -1,6 +1,7 @@
 #include "core/scores/naive.h"
 
 #include "core/scores/season.h"
+#include "core/series/counter.h"
 
 #include <math.h>
 
@@ -68,13 +69,23 @@ static void forecast_row(const PtNaive *naive, PtForecast *forecast, int row,
   }
 }
 
-PtForecast *pt_naive_forecast(const PtNaive *naive, const PtWindow *window, const GArray *levels) {
-  PtForecast *forecast =
-      pt_forecast_new(window, window->n_targets, (const double *)levels->data, (int)levels->len);
-  g_autofree double *scores = g_new0(double, levels->len);
+static PtForecast *forecast_at(const PtNaive *naive, const PtWindow *window, const double *levels,
+                               int count) {
+  PtForecast *forecast = pt_forecast_new(window, window->n_targets, levels, count);
+  g_autofree double *scores = g_new0(double, count);
   for (int i = 0; i < forecast->n_levels; i++)
     scores[i] = forecast->levels[i] == PT_LEVEL_MEAN ? 0 : pt_normal_quantile(forecast->levels[i]);
   for (int row = 0; row < forecast->n_rows; row++)
     forecast_row(naive, forecast, row, scores);
   return forecast;
+}
+
+/* A counter's increments can only be added up from their whole distribution. */
+PtForecast *pt_naive_forecast(const PtNaive *naive, const PtWindow *window, const GArray *levels) {
+  static const double all[] = {0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99};
+  if (!pt_window_has_counter(window))
+    return forecast_at(naive, window, (const double *)levels->data, (int)levels->len);
+  g_autoptr(PtWindow) increments = pt_counters_difference(window);
+  g_autoptr(PtForecast) steps = forecast_at(naive, increments, all, G_N_ELEMENTS(all));
+  return pt_forecast_finish(steps, &(PtFinish){.levels = levels, .floor = NAN});
 }

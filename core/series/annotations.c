@@ -20,7 +20,7 @@ static gboolean add_description(gpointer descriptions, const PtRecord *record, G
 }
 
 PtAnnotations *pt_annotations_read(const PtAnnotationOptions *options, const PtHeader *header,
- const PtGrid *grid, GError **error) {
+                                   const PtGrid *grid, GError **error) {
   g_autoptr(PtAnnotations) annotations = g_atomic_rc_box_new0(PtAnnotations);
   annotations->source = g_strdup(options->events);
   annotations->descriptions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -31,7 +31,7 @@ PtAnnotations *pt_annotations_read(const PtAnnotationOptions *options, const PtH
     return NULL;
   if (options->events && options->max_events > 0) {
     g_autoptr(PtEvents) events =
-        pt_events_load(options->events, header, grid->anchor, error);
+        pt_events_load(options->events, header, grid, options->one_clock, error);
     if (!events)
       return NULL;
     annotations->events = events->count ? g_steal_pointer(&events) : NULL;
@@ -41,7 +41,8 @@ PtAnnotations *pt_annotations_read(const PtAnnotationOptions *options, const PtH
 
 PtAnnotations *pt_annotations_load(const PtAnnotationOptions *options, const PtFrame *frame,
                                    GError **error) {
-  return pt_annotations_read(options, frame->table->header, &pt_frame_series(frame, 0)->grid, error);
+  return pt_annotations_read(options, frame->table->header, &pt_frame_series(frame, 0)->grid,
+                             error);
 }
 
 gboolean pt_annotations_check_ids(const PtAnnotations *annotations, const PtFrame *frame,

@@ -7,6 +7,7 @@
 typedef struct {
   char *events, *entities; /* paths, or NULL */
   int max_events;          /* in a window; 0 leaves the events unread */
+  gboolean one_clock;      /* as for pt_events_load() */
 } PtAnnotationOptions;
 
 typedef struct {
@@ -20,7 +21,7 @@ PT_DECLARE_SHARED(PtAnnotations, pt_annotations)
 
 /* For series that were read with `header` and lie on grids like `grid`. */
 PtAnnotations *pt_annotations_read(const PtAnnotationOptions *options, const PtHeader *header,
- const PtGrid *grid, GError **error);
+                                   const PtGrid *grid, GError **error);
 
 /* The same for those of a frame. */
 PtAnnotations *pt_annotations_load(const PtAnnotationOptions *options, const PtFrame *frame,

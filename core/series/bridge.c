@@ -1,5 +1,7 @@
 #include "core/series/bridge.h"
 
+#include "core/series/counter.h"
+
 #include <math.h>
 
 void pt_bridge_withhold(PtWindow *window) {
@@ -68,4 +70,5 @@ void pt_bridge_bend(PtForecast *forecast, int row) {
       from++;
     else
       bend_step(forecast, row, step, from[0], from[1]);
+  pt_counter_confine(forecast, row);
 }

@@ -18,10 +18,6 @@ static gboolean is_missing(double cell) {
   return isnan(cell) && pt_cell_label(cell) < 0;
 }
 
-static gboolean same_cell(double a, double b) {
-  return a == b || (isnan(a) && pt_cell_label(a) == pt_cell_label(b));
-}
-
 /* As "1,5" and "1 200" are: such a column holds measurements, not categories. */
 static gboolean is_marked_number(const char *text) {
   return strspn(text, "0123456789.,' +-%$") == strlen(text) && strpbrk(text, "0123456789") &&
@@ -53,7 +49,7 @@ static Profile profile_column(const PtTable *table, int column, guint rows) {
       const double *first = g_hash_table_lookup(firsts, series);
       if (!first)
         g_hash_table_insert(firsts, series, cell);
-      profile.varies = first && !same_cell(*first, *cell);
+      profile.varies = first && !pt_cells_equal(*first, *cell);
     }
   }
   if (profile.texts) {
@@ -65,14 +61,17 @@ static Profile profile_column(const PtTable *table, int column, guint rows) {
   return profile;
 }
 
-static gboolean is_key(const char *name) {
-  return g_regex_match_simple("^(|#|index|unnamed: \\d+|id|.*[_ ]id)$", name, G_REGEX_CASELESS, 0);
+gboolean pt_is_key_name(const char *name) {
+  g_autofree char *lower = g_ascii_strdown(name, -1);
+  return g_strv_contains((const char *const[]){"", "#", "index", "id", NULL}, lower) ||
+         g_str_has_prefix(lower, "unnamed: ") || g_str_has_suffix(lower, "_id") ||
+         g_str_has_suffix(lower, " id");
 }
 
 /* Higher for columns that are likelier to be measurements. Only the best kind present is used. */
 static int rank(const Profile *profile, const char *name, gboolean as_target) {
   gboolean mostly_text = profile->categorical && profile->texts >= profile->numbers;
-  if (profile->numbers + profile->texts == 0 || is_key(name) ||
+  if (profile->numbers + profile->texts == 0 || pt_is_key_name(name) ||
       (as_target ? mostly_text : profile->categorical && profile->unique_texts))
     return 0;
   return profile->counts ? 1 : profile->varies ? 3 : 2;
@@ -87,17 +86,22 @@ typedef struct {
 
 /* A column keeps the first role it is given. */
 static void assign(Choice *choice, int index, PtRole role) {
-  PtColumn column = {index, role, 0};
+  PtColumn column = {.index = index, .role = role};
   if (choice->roles[index] != PT_ROLE_UNUSED)
     return;
   g_array_append_val(choice->chosen, column);
   choice->roles[index] = role;
 }
 
+GStrv pt_split_names(const PtHeader *header, const char *list) {
+  return list && pt_find_name(header->columns, list) >= 0
+             ? g_strdupv((char *[]){(char *)list, NULL})
+             : pt_split_list(list);
+}
+
 static gboolean assign_named(Choice *choice, const char *list, PtRole role, GError **error) {
   const PtHeader *header = choice->table->header;
-  gboolean one_name = list && pt_find_name(header->columns, list) >= 0; /* commas and all */
-  g_auto(GStrv) names = one_name ? g_strdupv((char *[]){(char *)list, NULL}) : pt_split_list(list);
+  g_auto(GStrv) names = pt_split_names(header, list);
   for (char **name = names; *name; name++) {
     int index = pt_require_name(header->columns, *name, header->source, error);
     if (index < 0)
@@ -189,6 +193,28 @@ static gboolean settle_type(Choice *choice, PtColumn *column, guint history_rows
                  table->header->columns[column->index]);
 }
 
+static gboolean mark_counters(const Choice *choice, const char *list, GError **error) {
+  const PtHeader *header = choice->table->header;
+  gboolean automatic = g_strcmp0(list, "auto") == 0;
+  g_auto(GStrv) names =
+      pt_split_names(header, automatic || g_strcmp0(list, "none") == 0 ? NULL : list);
+  for (char **name = names; *name; name++) {
+    int index = pt_require_name(header->columns, *name, header->source, error);
+    if (index < 0)
+      return FALSE;
+    if (choice->roles[index] != PT_ROLE_TARGET)
+      return pt_fail(error, PT_ERROR_SETTING, "the counter \"%s\" is not a target", *name);
+  }
+  for (guint i = 0; i < choice->chosen->len; i++) {
+    PtColumn *column = &g_array_index(choice->chosen, PtColumn, i);
+    if (pt_find_name(names, header->columns[column->index]) >= 0 && column->role == PT_ROLE_TARGET)
+      column->counter = PT_COUNTER_ALWAYS;
+    else if (automatic && column->role == PT_ROLE_TARGET)
+      column->counter = PT_COUNTER_IF_RISING;
+  }
+  return TRUE;
+}
+
 static int by_role(gconstpointer a, gconstpointer b) {
   return (int)((const PtColumn *)a)->role - (int)((const PtColumn *)b)->role;
 }
@@ -202,7 +228,8 @@ GArray *pt_choose_columns(PtTable *table, guint history_rows, char *const *ahead
   for (int i = 0; i < n_columns; i++)
     profiles[i] = profile_column(table, i, history_rows);
   Choice choice = {table, profiles, roles, chosen};
-  if (!assign_roles(&choice, ahead, options, error))
+  if (!assign_roles(&choice, ahead, options, error) ||
+      !mark_counters(&choice, options->counters, error))
     return NULL;
   g_array_sort(chosen, by_role);
   if (chosen->len == 0 || g_array_index(chosen, PtColumn, 0).role != PT_ROLE_TARGET)

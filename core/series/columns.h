@@ -3,6 +3,8 @@
 
 #include "core/series/table.h"
 
+#include <math.h>
+
 /* Lists such as "a,b", or NULL for the default. */
 typedef struct {
   const char *targets;
@@ -17,7 +19,24 @@ typedef struct {
   int index; /* in the table */
   PtRole role;
   int categories; /* 0 for a column of numbers */
+  enum { PT_COUNTER_NEVER, PT_COUNTER_IF_RISING, PT_COUNTER_ALWAYS } counter;
 } PtColumn;
+
+/* The names in a list of columns. One that has commas may stand alone. */
+GStrv pt_split_names(const PtHeader *header, const char *list);
+
+/* Whether a column of this name numbers things, rather than measuring them. */
+gboolean pt_is_key_name(const char *name);
+
+/* Whether the file has a row only where a value changed, as Home Assistant's history does. */
+static inline gboolean pt_lists_changes(const PtHeader *header) {
+  return header->time_column && g_ascii_strcasecmp(header->time_column, "last_changed") == 0;
+}
+
+/* Missing cells are equal to each other. */
+static inline gboolean pt_cells_equal(double a, double b) {
+  return a == b || (isnan(a) && isnan(b) && pt_cell_label(a) == pt_cell_label(b));
+}
 
 /* The PtColumn in use: targets, then past covariates, then known ones. Columns named in `ahead`,
  * which may be NULL, are known.

@@ -12,4 +12,24 @@ typedef struct {
 
 /* Takes readings in time order, and passes over NaN. */
 void pt_tally_add(PtTally *tally, double reading);
+
+/* Whether they fall only by a reset now and then; a counter must also have risen often. */
+gboolean pt_tally_seldom_falls(const PtTally *tally);
 gboolean pt_tally_is_counter(const PtTally *tally);
+
+/* Lets `count` readings go on from `latest` as if the counter had never been reset. */
+void pt_counter_unwind(double *readings, int count, double latest);
+
+/* The last of a target's history that is not missing, or NaN. */
+double pt_counter_latest(const PtWindow *window, int row);
+
+gboolean pt_window_has_counter(const PtWindow *window);
+
+/* What a model forecasts instead of `window`: the same, with each counter as its increments. */
+PtWindow *pt_counters_difference(const PtWindow *window);
+
+/* From a forecast of that, the forecast of the window itself. */
+PtForecast *pt_counters_restore(const PtForecast *forecast);
+
+/* If the row is a counter, keeps each quantile from falling, and from passing a later reading. */
+void pt_counter_confine(PtForecast *forecast, int row);

@@ -1,5 +1,8 @@
 #include "core/series/cut.h"
 
+#include "core/series/cells.h"
+#include "core/series/counter.h"
+
 #include <math.h>
 
 static guint column_of(const PtCut *cut, int row) {
@@ -8,26 +11,6 @@ static guint column_of(const PtCut *cut, int row) {
 
 static int category_of(const PtColumn *column, double cell) {
   return isnan(cell) ? column->categories - 1 : (int)cell;
-}
-
-/* Fills the cells from `first` on that have samples: with their mean, or their last category. */
-static void fill(double *values, int count, gint64 first, const PtFrame *frame,
-                 const GArray *samples, const PtColumn *column) {
-  gint64 previous = G_MININT64;
-  int seen = 0;
-  for (guint i = pt_samples_through(samples, first - 1); i < samples->len; i++) {
-    gint64 at = g_array_index(samples, PtSample, i).cell - first;
-    if (at >= count)
-      break;
-    double value = pt_sample_value(frame, samples, i, column);
-    if (column->categories) {
-      values[at] = category_of(column, value);
-    } else if (!isnan(value)) {
-      seen = at == previous ? seen + 1 : 1;
-      values[at] = seen == 1 ? value : values[at] + (value - values[at]) / seen;
-      previous = at;
-    }
-  }
 }
 
 /* Beside several targets, the categories seen by the origin are numbered in order, then "missing".
@@ -73,38 +56,85 @@ static double *average_categories(const PtFrame *frame, const PtCut *cut, const 
   return codes;
 }
 
+gboolean pt_cut_finds_counter(const PtFrame *frame, const PtCut *cut, guint column) {
+  const PtColumn *chosen = pt_frame_column(frame, column);
+  const GArray *samples = cut->series->history;
+  if (chosen->counter == PT_COUNTER_NEVER || frame->fold.aggregate == PT_AGGREGATE_SUM ||
+      frame->fold.gaps == PT_GAPS_ZERO)
+    return FALSE;
+  PtTally tally = {0};
+  guint end = pt_samples_through(samples, cut->origin);
+  for (guint i = pt_samples_through(samples, cut->origin - cut->context); i < end && !tally.fell;
+       i++)
+    pt_tally_add(&tally, pt_sample_value(frame, samples, i, chosen));
+  return chosen->counter == PT_COUNTER_ALWAYS || pt_tally_is_counter(&tally);
+}
+
+/* Readings that make a counter may still not show as one on a coarse grid, which resets can fill.
+ * And a gap that ends in a reset cannot be filled from both sides. */
+static gboolean shows_counter(const PtWindow *window, int row, const PtColumn *column) {
+  PtTally tally = {0};
+  for (int i = 0; i < window->length; i++)
+    pt_tally_add(&tally, pt_window_history(window, row)[i]);
+  gboolean shows =
+      tally.readings > 1 && (column->counter == PT_COUNTER_ALWAYS || pt_tally_seldom_falls(&tally));
+  for (int i = 0; i < window->horizon; i++) {
+    shows = shows && !(pt_window_future(window, row)[i] < tally.latest);
+    tally.latest = fmax(tally.latest, pt_window_future(window, row)[i]);
+  }
+  return shows;
+}
+
+static void encode_categories(PtWindow *window, int row, const PtFrame *frame, const PtCut *cut) {
+  const PtColumn *column = pt_frame_column(frame, column_of(cut, row));
+  double *history = pt_window_history(window, row), *future = pt_window_future(window, row);
+  g_autofree double *codes = window->n_targets > 1
+                                 ? number_categories(frame, cut, column_of(cut, row))
+                                 : average_categories(frame, cut, column);
+  for (int i = 0; i < window->length; i++)
+    history[i] = codes[category_of(column, history[i])];
+  for (int i = 0; i < window->horizon; i++)
+    future[i] = isnan(future[i]) ? NAN : codes[(int)future[i]];
+}
+
 static void cut_row(PtWindow *window, int row, const PtFrame *frame, const PtCut *cut) {
   const PtSeries *series = cut->series;
   guint index = column_of(cut, row);
-  const PtColumn *column = pt_frame_column(frame, index);
-  double *history = pt_window_history(window, row), *future = pt_window_future(window, row);
-  fill(history, window->length, cut->origin - window->length + 1, frame, series->history, column);
-  if (column->role == PT_ROLE_KNOWN || cut->gap) {
-    fill(future, window->horizon, cut->origin + 1, frame, series->ahead, column);
-    fill(future, window->horizon, cut->origin + 1, frame, series->history, column);
+  gboolean counter = pt_cut_finds_counter(frame, cut, index);
+  PtTrack track = pt_track(frame, series, index, counter);
+  pt_track_fill(&track, series->history, cut->origin - window->length + 1, window->length,
+                pt_window_history(window, row));
+  if (track.column->role == PT_ROLE_KNOWN || cut->gap) {
+    pt_track_fill(&track, series->ahead, cut->origin + 1, window->horizon,
+                  pt_window_future(window, row));
+    pt_track_fill(&track, series->history, cut->origin + 1, window->horizon,
+                  pt_window_future(window, row));
   }
-  if (column->categories) {
-    g_autofree double *codes = window->n_targets > 1 ? number_categories(frame, cut, index)
-                                                     : average_categories(frame, cut, column);
-    for (int i = 0; i < window->length; i++)
-      history[i] = codes[category_of(column, history[i])];
-    for (int i = 0; i < window->horizon; i++)
-      future[i] = isnan(future[i]) ? NAN : codes[(int)future[i]];
-  }
-  if (column->role != PT_ROLE_TARGET)
+  if (track.column->categories)
+    encode_categories(window, row, frame, cut);
+  if (track.column->role != PT_ROLE_TARGET)
     return;
   window->never_negative[row] = cut->origin < series->first_negative[index];
+  window->counter[row] = counter && shows_counter(window, row, track.column);
   if (window->outcome)
-    fill(pt_window_outcome(window, row), window->horizon, cut->origin + 1, frame, series->history,
-         column);
+    pt_track_fill(&track, series->history, cut->origin + 1, window->horizon,
+                  pt_window_outcome(window, row));
+  if (window->outcome && window->counter[row])
+    pt_counter_unwind(pt_window_outcome(window, row), window->horizon,
+                      pt_counter_latest(window, row));
 }
 
+/* Without a zone, a window is written in the offset that its origin had. */
 PtGrid pt_cut_grid(const PtFrame *frame, const PtCut *cut, gint64 *origin) {
+  const PtSeries *series = cut->series;
+  guint last = pt_samples_through(series->history, cut->origin) - 1;
+  PtTime time = pt_sample_stamp(frame, series->history, last)->time;
   *origin = frame->by_rows ? 0 : cut->origin;
   if (!frame->by_rows)
-    return cut->series->grid;
-  guint row = g_array_index(cut->series->history, PtSample, cut->origin).row;
-  return pt_grid_through(cut->series->grid.step, pt_table_stamp(frame->table, row)->time);
+    return series->grid.zone ? series->grid : pt_grid_with_offset(series->grid, time.offset);
+  PtGrid grid = pt_grid_through(series->grid.step, time);
+  grid.zone = series->grid.zone;
+  return grid;
 }
 
 PtWindow *pt_frame_cut(const PtFrame *frame, const PtCut *cut) {

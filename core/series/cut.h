@@ -25,6 +25,9 @@ PtGrid pt_cut_grid(const PtFrame *frame, const PtCut *cut, gint64 *origin);
  * origin. */
 PtWindow *pt_frame_cut(const PtFrame *frame, const PtCut *cut);
 
+/* Whether a column is named as a counter, or its readings in the context are those of one. */
+gboolean pt_cut_finds_counter(const PtFrame *frame, const PtCut *cut, guint column);
+
 gboolean pt_cut_has_history(const PtFrame *frame, const PtCut *cut, guint column);
 
 /* Whether each of its targets has some history, and its outcome, if it has one, some value. */

@@ -1,6 +1,7 @@
 #include "core/series/dataset.h"
 
 #include "core/json.h"
+#include "core/series/doubts.h"
 #include "core/series/reader.h"
 
 #define DESCRIPTION "dataset.json"
@@ -61,6 +62,7 @@ static void read_columns(PtDataset *dataset, PtJsonReader reader) {
   PtColumnOptions *columns = &dataset->options.frame.columns;
   gboolean bare = g_strcmp0(columns->covariates, "none") == 0;
   const char *covariates = bare ? NULL : read_names(dataset, reader, "covariate_columns");
+  columns->counters = NULL;
   columns->targets = read_names(dataset, reader, "target_columns");
   columns->covariates = covariates ? covariates : "none";
   columns->known = bare ? NULL : read_names(dataset, reader, "known_in_advance_covariates");
@@ -77,6 +79,8 @@ static void read_grid(PtDataset *dataset, PtJsonReader reader) {
   dataset->frequency = g_string_chunk_insert(dataset->strings, usual);
   options->by_rows = !pt_json_boolean(reader, "regular_grid", TRUE);
   options->step = options->by_rows ? (PtStep){0} : step;
+  options->zone = NULL;
+  options->fold = (PtFoldRule){0};
   if (step.count && !options->context.steps && !options->context.duration.count)
     options->context.steps = pt_step_context(step);
 }
@@ -93,6 +97,7 @@ PtDataset *pt_dataset_from_folder(const char *path, const PtDatasetOptions *opti
   if (!dataset->path)
     return pt_fail_null(error, PT_ERROR_INPUT,
                         "%s has a " DESCRIPTION " but no series.csv or series.csv.gz", path);
+  dataset->options.annotations.one_clock = TRUE;
   dataset->options.annotations.events = find_file(dataset, path, "events");
   dataset->options.annotations.entities = find_file(dataset, path, "entities");
   GError *fault = NULL;
@@ -119,6 +124,7 @@ gboolean pt_dataset_load(PtDataset *dataset, GError **error) {
   dataset->annotations =
       dataset->frame ? pt_annotations_load(&options->annotations, dataset->frame, error) : NULL;
   if (!dataset->annotations ||
+      (!dataset->is_folder && !pt_frame_check_doubts(dataset->frame, &options->frame, error)) ||
       !pt_annotations_check_ids(dataset->annotations, dataset->frame, error)) {
     pt_dataset_unload(dataset);
     return FALSE;

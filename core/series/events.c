@@ -7,7 +7,8 @@ static const char *const columns[] = {"text", "timestamp", "start", "end", "valu
 
 typedef struct {
   PtEvents *events;
-  PtTime like;
+  const PtGrid *grid;
+  gboolean one_clock;
 } Loading;
 
 static void events_clear(PtEvents *events) {
@@ -26,8 +27,10 @@ static gboolean refuse(const PtRecord *record, int column, const char *fault, GE
 }
 
 /* An empty field leaves `instant` as it is. */
-static gboolean read_time(const PtRecord *record, int column, PtTime like, gint64 *instant,
-                          GError **error) {
+static gboolean read_time(const PtRecord *record, int column, const Loading *loading,
+                          gint64 *instant, GError **error) {
+  PtTime like = loading->grid->anchor;
+  GTimeZone *zone = loading->grid->zone;
   gboolean numbered = like.notation == PT_NOTATION_NUMBER;
   PtTimeParser parser = {numbered ? PT_TIMES_NUMBER : PT_TIMES_UNSEEN, PT_SECOND};
   PtTime time;
@@ -39,20 +42,29 @@ static gboolean read_time(const PtRecord *record, int column, PtTime like, gint6
                   numbered ? "is not a number, as the steps of the series are"
                            : "is not a time such as 2024-01-31T18:00:00",
                   error);
-  gboolean absolute = time.notation >= PT_NOTATION_UTC && like.notation >= PT_NOTATION_UTC;
-  *instant = absolute ? time.time : pt_time_wall(time) - like.offset * PT_SECOND;
+  gboolean alike = (time.notation >= PT_NOTATION_UTC) == (like.notation >= PT_NOTATION_UTC);
+  if (!alike && !zone && !loading->one_clock)
+    return refuse(
+        record, column,
+        time.notation >= PT_NOTATION_UTC
+            ? "has an offset, but the times of the series have none; name their zone with "
+              "--timezone"
+            : "has no offset, but the times of the series have one; name its zone with --timezone",
+        error);
+  *instant = alike || zone ? pt_zone_localise(zone, time, G_MININT64).time
+                           : pt_time_wall(time) - like.offset * PT_SECOND;
   return TRUE;
 }
 
-static gboolean read_statement(const PtRecord *record, PtTime like, PtStatement *event,
+static gboolean read_statement(const PtRecord *record, const Loading *loading, PtStatement *event,
                                GError **error) {
   const char **fields = record->fields;
   *event = (PtStatement){.scheduled = *fields[START] || *fields[END],
                          .start = PT_ALWAYS,
                          .end = PT_NEVER,
                          .value = NAN};
-  if (!read_time(record, START, like, &event->start, error) ||
-      !read_time(record, END, like, &event->end, error))
+  if (!read_time(record, START, loading, &event->start, error) ||
+      !read_time(record, END, loading, &event->end, error))
     return FALSE;
   if (event->end <= event->start)
     return refuse(
@@ -60,7 +72,7 @@ static gboolean read_statement(const PtRecord *record, PtTime like, PtStatement 
         "is not after the start; the end is the first time that the event no longer applies",
         error);
   event->known = event->start;
-  if (!read_time(record, TIMESTAMP, like, &event->known, error))
+  if (!read_time(record, TIMESTAMP, loading, &event->known, error))
     return FALSE;
   if (!*fields[START])
     event->start = MIN(event->known, event->end);
@@ -74,9 +86,10 @@ static gsize size_of(const PtStatement *event) {
 }
 
 /* The result is the list that the event now ends. */
-static GArray *append(PtEvents *events, const PtRecord *record, PtTime like, GError **error) {
+static GArray *append(const Loading *loading, const PtRecord *record, GError **error) {
+  PtEvents *events = loading->events;
   PtStatement event;
-  if (!read_statement(record, like, &event, error))
+  if (!read_statement(record, loading, &event, error))
     return NULL;
   GArray *list = g_hash_table_lookup(events->lists, record->id);
   if (!list) {
@@ -91,8 +104,7 @@ static GArray *append(PtEvents *events, const PtRecord *record, PtTime like, GEr
 }
 
 static gboolean add_record(gpointer data, const PtRecord *record, GError **error) {
-  const Loading *loading = data;
-  return append(loading->events, record, loading->like, error) != NULL;
+  return append(data, record, error) != NULL;
 }
 
 int pt_statement_compare(gconstpointer a, gconstpointer b) {
@@ -122,17 +134,19 @@ PtEvents *pt_events_new(void) {
   return events;
 }
 
-PtEvents *pt_events_load(const char *path, const PtHeader *header, PtTime like, GError **error) {
+PtEvents *pt_events_load(const char *path, const PtHeader *header, const PtGrid *grid,
+                         gboolean one_clock, GError **error) {
   g_autoptr(PtEvents) events = pt_events_new();
-  if (!pt_read_records(path, header, columns, add_record, &(Loading){events, like}, error))
+  if (!pt_read_records(path, header, columns, add_record, &(Loading){events, grid, one_clock},
+                       error))
     return NULL;
   g_hash_table_foreach(events->lists, put_in_order, NULL);
   return g_steal_pointer(&events);
 }
 
-gboolean pt_events_add(PtEvents *events, const PtRecord *record, PtTime like, guint64 serial,
+gboolean pt_events_add(PtEvents *events, const PtRecord *record, const PtGrid *grid, guint64 serial,
                        GError **error) {
-  GArray *list = append(events, record, like, error);
+  GArray *list = append(&(Loading){events, grid, FALSE}, record, error);
   if (!list)
     return FALSE;
   PtStatement *all = (PtStatement *)list->data, event = all[list->len - 1];

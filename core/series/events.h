@@ -1,6 +1,7 @@
 /* An events file, read. */
 #pragma once
 
+#include "core/series/grid.h"
 #include "core/series/records.h"
 
 #define PT_ALWAYS G_MININT64
@@ -25,14 +26,15 @@ typedef struct {
 
 PT_DECLARE_SHARED(PtEvents, pt_events)
 
-/* `like` is a time of the series. If only one side has offsets, both are read as one local clock.
- */
-PtEvents *pt_events_load(const char *path, const PtHeader *header, PtTime like, GError **error);
+/* `grid` is that of a series. If only one side has offsets, the grid must have a zone, unless both
+ * are to be read as `one_clock`. */
+PtEvents *pt_events_load(const char *path, const PtHeader *header, const PtGrid *grid,
+                         gboolean one_clock, GError **error);
 
 PtEvents *pt_events_new(void);
 
 /* Adds one event, whose fields are those of a PtRemark. `serial` must rise from call to call. */
-gboolean pt_events_add(PtEvents *events, const PtRecord *record, PtTime like, guint64 serial,
+gboolean pt_events_add(PtEvents *events, const PtRecord *record, const PtGrid *grid, guint64 serial,
                        GError **error);
 
 /* Removes the events that were added with a serial up to this one. */

@@ -1,6 +1,7 @@
 #include "core/series/forecast.h"
 
 #include "core/series/bridge.h"
+#include "core/series/counter.h"
 
 #include <math.h>
 
@@ -105,7 +106,7 @@ double pt_interpolate(const double *x, const double *y, int count, double at) {
 }
 
 /* The area under the polyline, measured from y[0] so that a constant stays exact. */
-static double mean_of(const double *x, const double *y, int count) {
+double pt_quantiles_mean(const double *x, const double *y, int count) {
   double area = (1 - x[count - 1]) * (y[count - 1] - y[0]);
   for (int i = 1; i < count; i++)
     area += (x[i] - x[i - 1]) * ((y[i] - y[0]) + (y[i - 1] - y[0])) / 2;
@@ -131,7 +132,9 @@ static PtForecast *bridge(const PtForecast *model) {
 }
 
 PtForecast *pt_forecast_finish(const PtForecast *model, const PtFinish *finish) {
-  g_autoptr(PtForecast) forecast = model->window->withheld ? bridge(model) : pt_forecast_ref(model);
+  g_autoptr(PtForecast) restored = pt_counters_restore(model);
+  g_autoptr(PtForecast) forecast =
+      restored->window->withheld ? bridge(restored) : pt_forecast_ref(restored);
   const PtWindow *window = forecast->window;
   const double *levels = (const double *)finish->levels->data;
   int count = forecast->n_levels;
@@ -142,13 +145,14 @@ PtForecast *pt_forecast_finish(const PtForecast *model, const PtFinish *finish) 
     double floor = !isnan(finish->floor)         ? finish->floor
                    : window->never_negative[row] ? 0
                                                  : -INFINITY;
-    finished->floors[row] = floor;
+    finished->floors[row] =
+        window->counter[row] ? MAX(floor, pt_counter_latest(window, row)) : floor;
     finished->deviations[row] = forecast->deviations[row];
     for (int step = 0; step < window->horizon; step++) {
       copy_step(native, pt_forecast_at(forecast, row, step), count, floor, finish->sort);
       for (int i = 0; i < finished->n_levels; i++)
         pt_forecast_at(finished, row, step)[i] =
-            levels[i] == PT_LEVEL_MEAN ? mean_of(forecast->levels, native, count)
+            levels[i] == PT_LEVEL_MEAN ? pt_quantiles_mean(forecast->levels, native, count)
                                        : pt_interpolate(forecast->levels, native, count, levels[i]);
     }
   }

@@ -56,6 +56,9 @@ double pt_normal_quantile(double level);
 /* The polyline through (x[i], y[i]) at `at`, held flat past both ends. `x` ascends. */
 double pt_interpolate(const double *x, const double *y, int count, double at);
 
+/* The mean of the distribution whose quantile at level x[i] is y[i]. */
+double pt_quantiles_mean(const double *x, const double *y, int count);
+
 typedef struct {
   const GArray *levels; /* double */
   gboolean sort;

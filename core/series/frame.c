@@ -1,5 +1,6 @@
 #include "core/series/frame.h"
 
+#include "core/series/clock.h"
 #include "core/series/index.h"
 #include "core/series/placement.h"
 
@@ -11,8 +12,6 @@
 
 /* Times stay well inside 64 bits. */
 #define LONGEST_HORIZON 4e18
-
-#define NAMES_DESCRIBED 8
 
 static void series_clear(gpointer data) {
   PtSeries *series = data;
@@ -87,33 +86,20 @@ static gboolean append_future(PtTable *table, const PtTable *future, GError **er
   return TRUE;
 }
 
-static gboolean unify_notation(PtTable *table, GError **error) {
-  PtNotation notation = pt_table_stamp(table, 0)->time.notation;
-  for (guint row = 0; row < table->stamps->len; row++)
-    if (!pt_notation_merge(&notation, pt_table_stamp(table, row)->time.notation))
-      return pt_fail(
-          error, PT_ERROR_INPUT,
-          "the times of %s and of its future cannot be compared; give both an offset, or neither",
-          table->header->source);
-  for (guint row = 0; row < table->stamps->len; row++)
-    pt_table_stamp(table, row)->time.notation = notation;
-  return TRUE;
-}
-
 static void add_sample(GArray *samples, guint row) {
   PtSample sample = {0, row};
   g_array_append_val(samples, sample);
 }
 
 /* Without usable times, the rows of each series are numbered. */
-static void number_rows(PtFrame *frame, gint64 first, gboolean shared_future) {
+static void number_rows(PtFrame *frame, gboolean shared_future) {
   for (guint s = 0; s < frame->series->len; s++) {
     const PtSeries *series = pt_frame_series(frame, s);
     for (guint i = 0; i < series->history->len + series->ahead->len; i++) {
       gboolean past = i < series->history->len;
       guint row = past ? g_array_index(series->history, PtSample, i).row
                        : g_array_index(series->ahead, PtSample, i - series->history->len).row;
-      gint64 number = past || !shared_future ? first + i : G_MAXINT;
+      gint64 number = past || !shared_future ? frame->first_row + series->forgotten + i : G_MAXINT;
       pt_table_stamp(frame->table, row)->time = (PtTime){number * PT_SECOND, 0, PT_NOTATION_NUMBER};
     }
   }
@@ -204,6 +190,8 @@ PtFrame *pt_frame_new(PtTable *table, const PtTable *future, const PtFrameOption
   frame->series = g_array_new(FALSE, FALSE, sizeof(PtSeries));
   g_array_set_clear_func(frame->series, series_clear);
   frame->by_rows = options->by_rows || !table->header->time_column;
+  frame->fold = options->fold;
+  frame->first_row = options->first_row;
   guint history_rows = table->stamps->len;
   if (history_rows == 0)
     return pt_fail_null(error, PT_ERROR_INPUT, "%s has a header but no rows",
@@ -219,8 +207,8 @@ PtFrame *pt_frame_new(PtTable *table, const PtTable *future, const PtFrameOption
   gboolean shared_future = future && !future->header->id_columns[0];
   group_rows(frame, history_rows, shared_future);
   if (table->time_fault || !table->header->time_column)
-    number_rows(frame, options->first_row, shared_future);
-  else if (!unify_notation(table, error))
+    number_rows(frame, shared_future);
+  else if (!pt_set_clock(frame, history_rows, options->zone, error))
     return NULL;
   if (!pt_place_series(frame, options, error))
     return NULL;
@@ -244,47 +232,4 @@ guint pt_samples_through(const GArray *samples, gint64 cell) {
       high = middle;
   }
   return low;
-}
-
-gboolean pt_frame_has_values(const PtFrame *frame, const PtSeries *series, guint column,
-                             gint64 first, gint64 last) {
-  guint end = pt_samples_through(series->history, last);
-  for (guint i = pt_samples_through(series->history, first - 1); i < end; i++)
-    if (!isnan(pt_sample_value(frame, series->history, i, pt_frame_column(frame, column))))
-      return TRUE;
-  return FALSE;
-}
-
-static void describe_role(GString *text, const PtFrame *frame, PtRole role, const char *lead) {
-  int count = 0;
-  for (guint i = 0; i < frame->columns->len; i++)
-    if (g_array_index(frame->columns, PtColumn, i).role == role && count++ < NAMES_DESCRIBED)
-      g_string_append_printf(text, "%s%s", count == 1 ? lead : ", ", frame->names[i]);
-  if (count > NAMES_DESCRIBED)
-    g_string_append_printf(text, " and %d more", count - NAMES_DESCRIBED);
-}
-
-char *pt_frame_describe(const PtFrame *frame, const char *task) {
-  const PtSeries *first = pt_frame_series(frame, 0);
-  g_autofree char *step = pt_step_to_string(first->grid.step);
-  GString *text = g_string_new(NULL);
-  guint rows = 0;
-  for (guint i = 0; i < frame->series->len; i++)
-    rows += pt_frame_series(frame, i)->history->len;
-  g_string_printf(text, "%u rows", rows);
-  if (frame->series->len > 1)
-    g_string_append_printf(text, " of %u series", frame->series->len);
-  if (frame->by_rows)
-    g_string_append(text, " taken as consecutive steps");
-  else if (first->grid.anchor.notation != PT_NOTATION_NUMBER)
-    g_string_append_printf(text, first->grid.binned ? " averaged over each %s" : ", one every %s",
-                           step);
-  if (frame->table->infinities)
-    g_string_append_printf(text, " (infinite values taken as missing: %u)",
-                           frame->table->infinities);
-  g_string_append_printf(text, "; %s", task);
-  describe_role(text, frame, PT_ROLE_TARGET, " ");
-  describe_role(text, frame, PT_ROLE_PAST, "; covariates ");
-  describe_role(text, frame, PT_ROLE_KNOWN, "; known ahead ");
-  return g_string_free(text, FALSE);
 }

@@ -34,6 +34,8 @@ typedef struct {
   gboolean irregular;      /* its readings come at no steady pace */
   GArray *history, *ahead; /* PtSample, in time order; `ahead` only holds known covariates */
   int horizon, context;
+  gboolean unfinished;    /* a last cell was left out, for lack of some of its rows */
+  gint64 forgotten;       /* how many older rows were not kept */
   gint64 *first_negative; /* [n_targets]: a cell, or G_MAXINT64 */
   gint64 *clock;          /* for each sample of a series taken by rows: the latest time so far */
 } PtSeries;
@@ -41,6 +43,8 @@ typedef struct {
 typedef struct {
   PtTable *table;
   gboolean by_rows;
+  gint64 first_row; /* these two as in its options */
+  PtFoldRule fold;
   GArray *columns; /* PtColumn */
   GStrv names;     /* of those */
   int n_targets;
@@ -53,9 +57,6 @@ PT_DECLARE_SHARED(PtFrame, pt_frame)
 /* Takes over `table`, which it rewrites. `future` holds known covariates, and may be NULL. */
 PtFrame *pt_frame_new(PtTable *table, const PtTable *future, const PtFrameOptions *options,
                       GError **error);
-
-/* One line on what was understood. The names of the targets follow `task`. */
-char *pt_frame_describe(const PtFrame *frame, const char *task);
 
 static inline PtSeries *pt_frame_series(const PtFrame *frame, guint index) {
   return &g_array_index(frame->series, PtSeries, index);
@@ -88,14 +89,11 @@ static inline double pt_sample_value(const PtFrame *frame, const GArray *samples
   return pt_table_row(frame->table, g_array_index(samples, PtSample, i).row)[column->index];
 }
 
-/* When a sample of the history was taken. It never decreases with `i`. */
-static inline gint64 pt_sample_time(const PtFrame *frame, const PtSeries *series, guint i) {
-  return series->clock
-             ? series->clock[i]
-             : pt_table_stamp(frame->table, g_array_index(series->history, PtSample, i).row)
-                   ->time.time;
+static inline PtStamp *pt_sample_stamp(const PtFrame *frame, const GArray *samples, guint i) {
+  return pt_table_stamp(frame->table, g_array_index(samples, PtSample, i).row);
 }
 
-/* Whether a column has a value in the history's cells from `first` to `last`. */
-gboolean pt_frame_has_values(const PtFrame *frame, const PtSeries *series, guint column,
-                             gint64 first, gint64 last);
+/* When a sample of the history was taken. It never decreases with `i`. */
+static inline gint64 pt_sample_time(const PtFrame *frame, const PtSeries *series, guint i) {
+  return series->clock ? series->clock[i] : pt_sample_stamp(frame, series->history, i)->time.time;
+}

@@ -8,9 +8,6 @@
 /* How far from its cell a jittered time may lie, in steps. */
 #define JITTER 0.3
 
-/* The share of cells that must be filled for the smallest distance to be taken as the step. */
-#define LEAST_FILL 0.2
-
 /* A weekend counts as its Friday. */
 static gint64 to_business_day(gint64 days) {
   days -= FIRST_MONDAY;
@@ -88,6 +85,12 @@ PtTime pt_grid_time(const PtGrid *grid, gint64 cell) {
   return local;
 }
 
+PtGrid pt_grid_with_offset(PtGrid grid, int offset) {
+  grid.anchor.time += grid.by_clock ? (grid.anchor.offset - offset) * PT_SECOND : 0;
+  grid.anchor.offset = offset;
+  return grid;
+}
+
 gint64 pt_grid_instant(const PtGrid *grid, PtTime time) {
   return grid->by_clock && !grid->zone ? pt_time_wall(time) - grid->anchor.offset * PT_SECOND
                                        : time.time;
@@ -140,15 +143,30 @@ static gboolean fit_through_last(PtGrid *grid, PtStep step, const PtTime *times,
   return step.unit == PT_UNIT_MONTHS && fits(grid, times, count, jitter);
 }
 
-/* Jittered times are put on round ones, if they lie around those. */
+/* Jittered times are put on round ones, if they lie around those; the last workdays of months are
+ * put on their ends. */
 static gboolean fit_loosely(PtGrid *grid, PtStep step, const PtTime *times, guint count) {
   *grid = pt_grid_bins(step, times[count - 1]);
   grid->binned = FALSE;
-  return fits(grid, times, count, JITTER / 2) || fit_through_last(grid, step, times, count, JITTER);
+  if (fits(grid, times, count, JITTER / 2))
+    return TRUE;
+  *grid = pt_grid_through(step, times[count - 1]);
+  grid->month_end = TRUE;
+  return (step.unit == PT_UNIT_MONTHS &&
+          fits(grid, times, count, 4 * PT_DAY / pt_step_length(step))) ||
+         fit_through_last(grid, step, times, count, JITTER);
+}
+
+/* Steps of hours may follow the local clock, as shifts do, and days may ignore it. */
+static gboolean fit_exactly(PtGrid *grid, PtStep step, const PtTime *times, guint count) {
+  if (fit_through_last(grid, step, times, count, 0))
+    return TRUE;
+  grid->by_clock = !grid->by_clock;
+  return step.unit == PT_UNIT_MICROSECONDS && step.count > PT_HOUR && fits(grid, times, count, 0);
 }
 
 gboolean pt_grid_fit(PtGrid *grid, PtStep step, const PtTime *times, guint count) {
-  return fit_through_last(grid, step, times, count, 0) || fit_loosely(grid, step, times, count);
+  return fit_exactly(grid, step, times, count) || fit_loosely(grid, step, times, count);
 }
 
 static int ascending(const void *a, const void *b) {
@@ -167,9 +185,15 @@ static gboolean measure(const PtTime *times, guint count, gint64 *smallest, gint
   }
   if (n == 0)
     return FALSE;
-  qsort(gaps, n, sizeof *gaps, ascending);
-  *smallest = gaps[0];
-  *median = gaps[(n - 1) / 2];
+  guint least = 0; /* how many are the smallest; if most are, there is no need to sort */
+  *smallest = G_MAXINT64;
+  for (guint i = 0; i < n; i++) {
+    least = gaps[i] < *smallest ? 1 : least + (gaps[i] == *smallest);
+    *smallest = MIN(*smallest, gaps[i]);
+  }
+  if (2 * least <= n)
+    qsort(gaps, n, sizeof *gaps, ascending);
+  *median = 2 * least <= n ? gaps[(n - 1) / 2] : *smallest;
   return TRUE;
 }
 
@@ -183,7 +207,7 @@ static gboolean fit_distance(PtGrid *grid, gint64 gap, const PtTime *times, guin
   return (dated && gap >= 28 * PT_DAY && fit_through_last(grid, months, times, count, 0)) ||
          (dated && gap == PT_DAY && spans_weekend &&
           fit_through_last(grid, business, times, count, 0)) ||
-         fit_through_last(grid, (PtStep){PT_UNIT_MICROSECONDS, gap}, times, count, 0);
+         fit_exactly(grid, (PtStep){PT_UNIT_MICROSECONDS, gap}, times, count);
 }
 
 gboolean pt_grid_infer(PtGrid *grid, const PtTime *times, guint count) {
@@ -196,7 +220,8 @@ gboolean pt_grid_infer(PtGrid *grid, const PtTime *times, guint count) {
   gboolean near = fabs(log(pt_step_length(rounded) / (double)median)) < 0.15;
   if (fit_distance(grid, median, times, count) ||
       (near && fit_loosely(grid, rounded, times, count)) ||
-      ((double)smallest * count >= LEAST_FILL * span && fit_distance(grid, smallest, times, count)))
+      ((double)smallest * count >= PT_LEAST_FILL * span &&
+       fit_distance(grid, smallest, times, count)))
     return TRUE;
   grid->step = near ? rounded : (PtStep){PT_UNIT_MICROSECONDS, median};
   return FALSE;

@@ -4,6 +4,9 @@
 #include "core/series/step.h"
 #include "core/series/zone.h"
 
+/* The share of its cells that must have a row for a grid to be believed on that alone. */
+#define PT_LEAST_FILL 0.2
+
 typedef struct {
   PtStep step;
   PtTime anchor;      /* cell 0; every cell is written in its notation */
@@ -21,6 +24,9 @@ PtGrid pt_grid_bins(PtStep step, PtTime like);
 
 gint64 pt_grid_cell(const PtGrid *grid, PtTime time);
 PtTime pt_grid_time(const PtGrid *grid, gint64 cell);
+
+/* The same cells, written with another offset. */
+PtGrid pt_grid_with_offset(PtGrid grid, int offset);
 
 /* A sample's time, to be compared with the times of cells. */
 gint64 pt_grid_instant(const PtGrid *grid, PtTime time);

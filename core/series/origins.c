@@ -1,8 +1,11 @@
 #include "core/series/origins.h"
 
+#include "core/series/cells.h"
+
 #include <math.h>
 
 #define STEPS_AFTER_GAP 128
+#define NO_ORIGIN G_MININT64
 
 void pt_plan_rolling(GArray *cuts, const PtSeries *series, const PtRolling *rolling) {
   gint64 stride = pt_span_steps(rolling->stride, series->grid.step, series->horizon);
@@ -16,24 +19,35 @@ void pt_plan_rolling(GArray *cuts, const PtSeries *series, const PtRolling *roll
   }
 }
 
-/* Whether the samples from `first` to before `end` have every target that has begun, and one has.
- */
+typedef struct {
+  PtFold fold;
+  gboolean begun;
+} Target;
+
+/* Whether the cell of the samples from `first` to before `end` has every target that has begun, and
+ * one has. */
 static gboolean is_complete(const PtFrame *frame, const PtSeries *series, guint first, guint end,
-                            gboolean *begun) {
+                            Target *targets) {
   gboolean any = FALSE, all = TRUE;
-  for (int target = 0; target < frame->n_targets; target++) {
-    gboolean seen = FALSE;
-    for (guint i = first; i < end && !seen; i++)
-      seen = !isnan(pt_sample_value(frame, series->history, i, pt_frame_column(frame, target)));
-    begun[target] = begun[target] || seen;
+  for (int t = 0; t < frame->n_targets; t++) {
+    pt_fold_open(&targets[t].fold, 0);
+    for (guint i = first; i < end; i++)
+      pt_fold_add(&targets[t].fold, 0,
+                  pt_sample_value(frame, series->history, i, pt_frame_column(frame, t)));
+    gboolean seen = !isnan(pt_fold_close(&targets[t].fold, 0));
+    targets[t].begun = targets[t].begun || seen;
     any = any || seen;
-    all = all && seen == begun[target];
+    all = all && seen == targets[t].begun;
   }
   return any && all;
 }
 
-static gboolean add_gap(GArray *cuts, const PtSeries *series, gint64 origin, gint64 gap, int reach,
+/* The cells after `origin`, up to `last`, if there are any. */
+static gboolean add_gap(GArray *cuts, const PtSeries *series, gint64 origin, gint64 last, int reach,
                         GError **error) {
+  gint64 gap = origin == NO_ORIGIN ? 0 : last - origin;
+  if (gap == 0)
+    return TRUE;
   if (gap > PT_MAX_HORIZON) {
     g_autofree char *time = pt_time_to_string(pt_grid_time(&series->grid, origin));
     return pt_fail(error, PT_ERROR_INPUT,
@@ -42,27 +56,32 @@ static gboolean add_gap(GArray *cuts, const PtSeries *series, gint64 origin, gin
   }
   gint64 after = MIN(MIN(STEPS_AFTER_GAP, reach - gap), pt_series_last(series) - origin - gap);
   PtCut cut = {series, origin, series->context, (int)(gap + MAX(after, 0)), .gap = (int)gap};
-  if (gap > 0)
-    g_array_append_val(cuts, cut);
+  g_array_append_val(cuts, cut);
   return TRUE;
 }
 
 gboolean pt_plan_gaps(GArray *cuts, const PtFrame *frame, const PtSeries *series, int reach,
                       GError **error) {
   const PtSample *samples = (const PtSample *)series->history->data;
-  g_autofree gboolean *begun = g_new0(gboolean, frame->n_targets);
-  gboolean started = FALSE;
-  gint64 origin = 0;
+  g_autofree Target *targets = g_new0(Target, frame->n_targets);
+  for (int t = 0; t < frame->n_targets; t++)
+    targets[t].fold = pt_fold_new(pt_track(frame, series, t, FALSE).rule);
+  gint64 origin = NO_ORIGIN; /* the last complete cell */
   for (guint first = 0, end = 0; first < series->history->len; first = end) {
     gint64 cell = samples[first].cell;
     while (end < series->history->len && samples[end].cell == cell)
       end++;
-    if (!is_complete(frame, series, first, end, begun))
+    if (first > 0 && samples[first - 1].cell < cell - 1 &&
+        is_complete(frame, series, 0, 0, targets)) {
+      if (!add_gap(cuts, series, origin, samples[first - 1].cell, reach, error))
+        return FALSE;
+      origin = cell - 1;
+    }
+    if (!is_complete(frame, series, first, end, targets))
       continue;
-    if (started && !add_gap(cuts, series, origin, cell - origin - 1, reach, error))
+    if (!add_gap(cuts, series, origin, cell - 1, reach, error))
       return FALSE;
-    started = TRUE;
     origin = cell;
   }
-  return !started || add_gap(cuts, series, origin, pt_series_last(series) - origin, reach, error);
+  return add_gap(cuts, series, origin, pt_series_last(series), reach, error);
 }

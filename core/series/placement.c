@@ -1,89 +1,57 @@
 #include "core/series/placement.h"
 
-/* A series this long, and this full, has a step of its own; others try the longest one's first. */
-#define CONVINCING_ROWS 8
-#define CONVINCING_FILL 0.8
+#include <math.h>
 
-static PtStamp *stamp_of(const PtFrame *frame, const GArray *samples, guint i) {
-  return pt_table_stamp(frame->table, g_array_index(samples, PtSample, i).row);
-}
+/* How far from its cell a row without values may lie, in steps. */
+#define STRAY 0.15
+
+#define SAMPLE(samples, i) g_array_index(samples, PtSample, i)
 
 static int by_cell(gconstpointer a, gconstpointer b) {
   gint64 left = ((const PtSample *)a)->cell, right = ((const PtSample *)b)->cell;
   return (left > right) - (left < right);
 }
 
-static void sort_samples(GArray *samples) {
-  const PtSample *all = (const PtSample *)samples->data;
-  for (guint i = 1; i < samples->len; i++)
-    if (all[i].cell < all[i - 1].cell) {
-      g_array_sort(samples, by_cell);
-      return;
-    }
+static PtTime time_of(const PtFrame *frame, const GArray *samples, guint i) {
+  return pt_sample_stamp(frame, samples, i)->time;
 }
 
-static GArray *sorted_by_time(const PtFrame *frame, const GArray *samples) {
-  GArray *sorted = g_array_copy((GArray *)samples);
-  for (guint i = 0; i < sorted->len; i++)
-    g_array_index(sorted, PtSample, i).cell = stamp_of(frame, sorted, i)->time.time;
-  sort_samples(sorted);
-  return sorted;
+/* Gives the samples their cells on `grid`, or their times if that is NULL, and sorts by those. */
+static void sort_samples(const PtFrame *frame, GArray *samples, const PtGrid *grid) {
+  gboolean sorted = TRUE;
+  for (guint i = 0; i < samples->len; i++) {
+    PtTime time = time_of(frame, samples, i);
+    SAMPLE(samples, i).cell = grid ? pt_grid_cell(grid, time) : time.time;
+    sorted = sorted && (i == 0 || SAMPLE(samples, i - 1).cell <= SAMPLE(samples, i).cell);
+  }
+  if (!sorted)
+    g_array_sort(samples, by_cell);
 }
 
-static PtTime *times_of(const PtFrame *frame, const GArray *samples) {
-  PtTime *times = g_new0(PtTime, samples->len);
+static gboolean has_number(const PtFrame *frame, const GArray *samples, guint i) {
+  for (guint c = 0; c < frame->columns->len; c++)
+    if (!pt_frame_column(frame, c)->categories &&
+        !isnan(pt_sample_value(frame, samples, i, pt_frame_column(frame, c))))
+      return TRUE;
+  return FALSE;
+}
+
+static GArray *list_times(const PtFrame *frame, const GArray *samples, gboolean with_numbers) {
+  GArray *times = g_array_sized_new(FALSE, FALSE, sizeof(PtTime), samples->len);
   for (guint i = 0; i < samples->len; i++)
-    times[i] = stamp_of(frame, samples, i)->time;
+    if (!with_numbers || has_number(frame, samples, i))
+      g_array_append_val(times, pt_sample_stamp(frame, samples, i)->time);
   return times;
 }
 
-static PtStep usual_step(const PtFrame *frame) {
-  const PtSeries *longest = pt_frame_series(frame, 0);
-  for (guint i = 1; i < frame->series->len; i++)
-    if (pt_frame_series(frame, i)->history->len > longest->history->len)
-      longest = pt_frame_series(frame, i);
-  g_autoptr(GArray) sorted = sorted_by_time(frame, longest->history);
-  g_autofree PtTime *times = times_of(frame, sorted);
-  PtGrid grid;
-  pt_grid_infer(&grid, times, sorted->len);
-  return grid.step;
+static GArray *distinct_times(const PtFrame *frame, const GArray *samples, gboolean with_numbers) {
+  GArray *times = list_times(frame, samples, with_numbers);
+  pt_times_make_distinct(times);
+  return times;
 }
 
-static gboolean infer_grid(PtGrid *grid, PtStep usual, const PtTime *times, guint count) {
-  gboolean found = pt_grid_infer(grid, times, count);
-  if (found && count >= CONVINCING_ROWS &&
-      count > CONVINCING_FILL *
-                  (double)(pt_grid_cell(grid, times[count - 1]) - pt_grid_cell(grid, times[0])))
-    return TRUE;
-  PtGrid shared;
-  if (!usual.count || !pt_grid_fit(&shared, usual, times, count))
-    return found;
-  *grid = shared;
-  return TRUE;
-}
-
-static gboolean explain_no_grid(const PtFrame *frame, const PtSeries *series, GError **error) {
-  const char *source = frame->table->header->source;
-  for (guint i = 1; i < series->history->len; i++) {
-    const PtStamp *a = stamp_of(frame, series->history, i - 1),
-                  *b = stamp_of(frame, series->history, i);
-    if (a->time.time != b->time.time)
-      continue;
-    g_autofree char *time = pt_time_to_string(a->time);
-    return pt_fail(error, PT_ERROR_INPUT,
-                   "%s: lines %u and %u are both at %s; name the column that tells series apart "
-                   "with --id, or give --freq to average such rows",
-                   source, a->line, b->line, time);
-  }
-  g_autofree char *which =
-      *series->id ? g_strdup_printf("\"%s\" in %s", series->id, source) : g_strdup(source);
-  if (series->history->len == 1)
-    return pt_fail(error, PT_ERROR_INPUT, "%s has one row, which shows no step; give --freq",
-                   which);
-  return pt_fail(error, PT_ERROR_INPUT,
-                 "the times of %s are irregular; give --freq, such as 1h, to average the rows of "
-                 "each step, or --freq rows",
-                 which);
+static gboolean is_gappy(const PtFrameOptions *options) {
+  return options->fold.gaps == PT_GAPS_MISSING || options->fold.gaps == PT_GAPS_ZERO;
 }
 
 static gboolean is_too_fine(PtStep step, const PtFrameOptions *options) {
@@ -93,65 +61,147 @@ static gboolean is_too_fine(PtStep step, const PtFrameOptions *options) {
           pt_span_steps(options->context, step, 0) > options->max_context);
 }
 
-static void assign_cells(const PtFrame *frame, const PtGrid *grid, GArray *samples) {
-  for (guint i = 0; i < samples->len; i++)
-    g_array_index(samples, PtSample, i).cell =
-        pt_grid_cell(grid, stamp_of(frame, samples, i)->time);
-  sort_samples(samples);
+PtGrid pt_choose_grid(const GArray *times, const PtPace *usual, const PtFrameOptions *options,
+                      PtPace *own) {
+  PtStep stated = options->step;
+  PtGrid grid;
+  gboolean fits = stated.count && pt_grid_fit(&grid, stated, (PtTime *)times->data, times->len);
+  if (fits && (is_gappy(options) || times->len < PT_TELLING_ROWS))
+    *own = (PtPace){grid, FALSE};
+  else
+    *own = pt_pace_find(times, usual, is_gappy(options));
+  if (!stated.count || (!fits && pt_step_equal(stated, own->grid.step)))
+    grid = own->grid;
+  else if (!fits || own->irregular)
+    grid = pt_grid_bins(stated, pt_times_last(times));
+  for (PtStep next; !stated.count && grid.step.count && is_too_fine(grid.step, options) &&
+                    (next = pt_step_coarser(grid.step)).count;)
+    grid = pt_grid_bins(next, pt_times_last(times));
+  grid.zone = grid.anchor.notation == PT_NOTATION_NUMBER ? NULL : options->zone;
+  return grid;
 }
 
-static gboolean place_by_time(const PtFrame *frame, PtSeries *series, PtStep usual,
-                              const PtFrameOptions *options, GError **error) {
-  g_autoptr(GArray) unsorted = series->history;
-  series->history = sorted_by_time(frame, unsorted);
-  guint count = series->history->len;
-  g_autofree PtTime *times = times_of(frame, series->history);
-  if (options->grid.step.count) {
-    series->grid = options->grid;
-  } else if (options->step.count) {
-    if (!pt_grid_fit(&series->grid, options->step, times, count))
-      series->grid = pt_grid_bins(options->step, times[count - 1]);
-  } else if (!infer_grid(&series->grid, usual, times, count)) {
-    return explain_no_grid(frame, series, error);
-  } else {
-    for (PtStep next; is_too_fine(series->grid.step, options) &&
-                      (next = pt_step_coarser(series->grid.step)).count;)
-      series->grid = pt_grid_bins(next, times[count - 1]);
+/* A logger notes such things as a download in rows of their own, between its regular readings. */
+static void drop_strays(const PtFrame *frame, GArray *samples) {
+  g_autoptr(GArray) all = distinct_times(frame, samples, FALSE);
+  g_autoptr(GArray) readings = distinct_times(frame, samples, TRUE);
+  if (readings->len == all->len || readings->len < PT_TELLING_ROWS)
+    return;
+  PtPace with = pt_pace_find(all, NULL, FALSE);
+  PtPace without = pt_pace_find(readings, NULL, FALSE);
+  double step = pt_step_length(without.grid.step);
+  if (without.irregular || (!with.irregular && pt_step_length(with.grid.step) < 0.9 * step))
+    return;
+  guint kept = 0;
+  for (guint i = 0; i < samples->len; i++) {
+    PtTime time = time_of(frame, samples, i);
+    gint64 off = time.time - pt_grid_time(&without.grid, pt_grid_cell(&without.grid, time)).time;
+    if (fabs((double)off) <= STRAY * step || has_number(frame, samples, i))
+      SAMPLE(samples, kept++) = SAMPLE(samples, i);
   }
-  assign_cells(frame, &series->grid, series->history);
-  assign_cells(frame, &series->grid, series->ahead);
+  g_array_set_size(samples, kept);
+}
+
+/* Whether the row that `own` expects beside sample `i` would have been in the same cell. */
+static gboolean is_cut_short(const PtFrame *frame, const PtSeries *series, const PtGrid *own,
+                             guint i, int side) {
+  PtTime beside = pt_grid_time(own, pt_grid_cell(own, time_of(frame, series->history, i)) + side);
+  return pt_grid_cell(&series->grid, beside) == SAMPLE(series->history, i).cell;
+}
+
+/* The sum of part of a step would look like a fall. */
+static void drop_partial_sums(const PtFrame *frame, PtSeries *series, const PtGrid *own) {
+  GArray *history = series->history;
+  if (pt_series_first(series) < pt_series_last(series) &&
+      is_cut_short(frame, series, own, history->len - 1, 1)) {
+    g_array_set_size(history, pt_samples_through(history, pt_series_last(series) - 1));
+    series->unfinished = TRUE;
+  }
+  if (pt_series_first(series) < pt_series_last(series) && is_cut_short(frame, series, own, 0, -1))
+    g_array_remove_range(history, 0, pt_samples_through(history, pt_series_first(series)));
+}
+
+static gboolean place_by_time(const PtFrame *frame, PtSeries *series, const PtPace *usual,
+                              const PtFrameOptions *options, GError **error) {
+  const PtHeader *header = frame->table->header;
+  PtPace own = {options->grid, FALSE};
+  series->grid = options->grid;
+  sort_samples(frame, series->history, NULL);
+  sort_samples(frame, series->ahead, NULL);
+  if (!options->grid.step.count) {
+    if (!pt_lists_changes(header))
+      drop_strays(frame, series->history);
+    g_autoptr(GArray) times = distinct_times(frame, series->history, FALSE);
+    series->grid = pt_choose_grid(times, usual, options, &own);
+    series->irregular = own.irregular || pt_lists_changes(header);
+  }
+  if (!series->grid.step.count)
+    return pt_fail(error, PT_ERROR_INPUT,
+                   "%s has rows at only one time, which shows no step; give --freq",
+                   header->source);
+  sort_samples(frame, series->history, &series->grid);
+  sort_samples(frame, series->ahead, &series->grid);
+  if (options->fold.aggregate == PT_AGGREGATE_SUM && series->grid.binned && !series->irregular)
+    drop_partial_sums(frame, series, &own.grid);
   return TRUE;
 }
 
+static GArray *sorted_times(const PtFrame *frame, const GArray *samples) {
+  g_autoptr(GArray) sorted = g_array_copy((GArray *)samples);
+  sort_samples(frame, sorted, NULL);
+  return list_times(frame, sorted, FALSE);
+}
+
 /* The times only label the output here, so the likeliest step will do. */
-static void place_by_rows(const PtFrame *frame, PtSeries *series, PtStep usual) {
+static void place_by_rows(const PtFrame *frame, PtSeries *series, PtStep usual, GTimeZone *zone) {
   guint count = series->history->len;
-  g_autoptr(GArray) sorted = sorted_by_time(frame, series->history);
-  g_autofree PtTime *times = times_of(frame, sorted);
-  infer_grid(&series->grid, usual, times, count);
+  g_autoptr(GArray) times = sorted_times(frame, series->history);
+  pt_pace_fit(&series->grid, times, usual);
   if (!series->grid.step.count)
     series->grid.step = usual.count ? usual : (PtStep){PT_UNIT_MICROSECONDS, PT_SECOND};
-  series->grid.anchor = times[count - 1];
+  series->grid.anchor = pt_times_last(times);
+  series->grid.zone = series->grid.anchor.notation == PT_NOTATION_NUMBER ? NULL : zone;
 
   /* A future file may cover the history too. */
   guint covered = 0;
-  gint64 last = stamp_of(frame, series->history, count - 1)->time.time;
-  if (series->ahead->len && stamp_of(frame, series->ahead, 0)->time.time < last)
-    while (covered < series->ahead->len &&
-           stamp_of(frame, series->ahead, covered)->time.time <= last)
+  gint64 last = time_of(frame, series->history, count - 1).time;
+  if (series->ahead->len && time_of(frame, series->ahead, 0).time < last)
+    while (covered < series->ahead->len && time_of(frame, series->ahead, covered).time <= last)
       covered++;
   for (guint i = 0; i < count; i++)
-    g_array_index(series->history, PtSample, i).cell = i;
+    SAMPLE(series->history, i).cell = i;
   for (guint i = 0; i < series->ahead->len; i++)
-    g_array_index(series->ahead, PtSample, i).cell = (gint64)count + i - covered;
+    SAMPLE(series->ahead, i).cell = (gint64)count + i - covered;
+}
+
+/* The pace of the longest series, which others may share. */
+static PtPace usual_pace(const PtFrame *frame, const PtFrameOptions *options) {
+  const PtSeries *longest = pt_frame_series(frame, 0);
+  for (guint i = 1; i < frame->series->len; i++)
+    if (pt_frame_series(frame, i)->history->len > longest->history->len)
+      longest = pt_frame_series(frame, i);
+  g_autoptr(GArray) times = sorted_times(frame, longest->history);
+  PtPace pace = {0};
+  if (frame->by_rows) {
+    pt_pace_fit(&pace.grid, times, (PtStep){0});
+    return pace;
+  }
+  pt_times_make_distinct(times);
+  return pt_pace_find(times, NULL, is_gappy(options));
 }
 
 gboolean pt_place_series(PtFrame *frame, const PtFrameOptions *options, GError **error) {
-  PtStep usual = options->step.count ? options->step : usual_step(frame);
+  PtPace usual = {0};
+  if (frame->by_rows && options->step.count)
+    usual.grid.step = options->step;
+  else if (frame->by_rows || (frame->series->len > 1 && !options->grid.step.count))
+    usual = usual_pace(frame, options);
   for (guint i = 0; i < frame->series->len; i++) {
+    PtSeries *series = pt_frame_series(frame, i);
+
     if (frame->by_rows)
-      place_by_rows(frame, pt_frame_series(frame, i), usual);
-    else if (!place_by_time(frame, pt_frame_series(frame, i), usual, options, error))
+      place_by_rows(frame, series, usual.grid.step, options->zone);
+    else if (!place_by_time(frame, series, &usual, options, error))
       return FALSE;
   }
   return TRUE;

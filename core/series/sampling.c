@@ -1,5 +1,7 @@
 #include "core/series/sampling.h"
 
+#include "core/series/counter.h"
+
 #include <math.h>
 
 /* A batch is made of runs of windows from one dataset, so that few need be in memory for it. */
@@ -99,9 +101,9 @@ static PtWindow *draw_window(const Draw *draw, const PtDataset *dataset) {
     if (!draw_origin(draw, dataset, &cut) || !pt_cut_can_teach(frame, &cut))
       continue;
     draw_covariates(draw, frame, &cut, columns);
-    PtWindow *window = pt_annotations_cut(dataset->annotations, frame, &cut);
+    g_autoptr(PtWindow) window = pt_annotations_cut(dataset->annotations, frame, &cut);
     window->group = g_intern_string(dataset->name);
-    return window;
+    return pt_counters_difference(window);
   }
   return NULL;
 }

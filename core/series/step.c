@@ -4,6 +4,9 @@
 
 #define FIXED(length) \
   { PT_UNIT_MICROSECONDS, length }
+#define SECONDS(count) FIXED(PT_SECOND *(count))
+#define MINUTES(count) FIXED(PT_MINUTE *(count))
+#define HOURS(count) FIXED(PT_HOUR *(count))
 #define MONTHS(count) \
   { PT_UNIT_MONTHS, count }
 #define MONTH_LENGTH (30.436875 * PT_DAY)
@@ -27,12 +30,16 @@ static const struct {
     {FIXED(1), "us microsecond microseconds"},
 };
 
-static const char *const round_steps[] = {
-    "1ms", "2ms", "5ms", "10ms", "20ms", "50ms", "100ms", "200ms", "250ms", "500ms",
-    "1s",  "2s",  "3s",  "5s",   "10s",  "15s",  "20s",   "30s",   "1m",    "2m",
-    "3m",  "5m",  "10m", "15m",  "20m",  "30m",  "1h",    "2h",    "3h",    "4h",
-    "6h",  "8h",  "12h", "1d",   "1w",   "1mo",  "1q",    "1y",
+/* clang-format off */
+static const PtStep round_steps[] = {
+    FIXED(1000), FIXED(2000), FIXED(5000), FIXED(10000), FIXED(20000), FIXED(50000),
+    FIXED(100000), FIXED(200000), FIXED(250000), FIXED(500000),
+    SECONDS(1), SECONDS(2), SECONDS(3), SECONDS(5), SECONDS(10), SECONDS(15), SECONDS(20), SECONDS(30),
+    MINUTES(1), MINUTES(2), MINUTES(3), MINUTES(5), MINUTES(10), MINUTES(15), MINUTES(20), MINUTES(30),
+    HOURS(1), HOURS(2), HOURS(3), HOURS(4), HOURS(6), HOURS(8), HOURS(12), HOURS(24), HOURS(168),
+    MONTHS(1), MONTHS(3), MONTHS(12),
 };
+/* clang-format on */
 
 double pt_step_length(PtStep step) {
   const double lengths[] = {1, 1.4 * PT_DAY, MONTH_LENGTH};
@@ -97,24 +104,17 @@ int pt_step_context(PtStep step) {
   return days < 1 ? 2880 : days < 7 ? 1440 : days < 28 ? 360 : 180;
 }
 
-static PtStep round_step(gsize i) {
-  PtStep step = {0};
-  pt_step_parse(round_steps[i], &step);
-  return step;
-}
-
 PtStep pt_step_nearest(double length) {
-  PtStep best = round_step(0);
-  for (gsize i = 1; i < G_N_ELEMENTS(round_steps); i++)
-    if (fabs(log(pt_step_length(round_step(i)) / length)) <
-        fabs(log(pt_step_length(best) / length)))
-      best = round_step(i);
-  return best;
+  gsize i = 0;
+  while (i + 1 < G_N_ELEMENTS(round_steps) &&
+         pt_step_length(round_steps[i]) * pt_step_length(round_steps[i + 1]) < length * length)
+    i++;
+  return round_steps[i];
 }
 
 PtStep pt_step_coarser(PtStep step) {
   for (gsize i = 0; i < G_N_ELEMENTS(round_steps); i++) {
-    PtStep next = round_step(i);
+    PtStep next = round_steps[i];
     gboolean even = next.unit != step.unit || next.count % step.count == 0;
     if (pt_step_length(next) > pt_step_length(step) &&
         (even || pt_step_length(next) > 20 * pt_step_length(step)))

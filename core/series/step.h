@@ -8,6 +8,10 @@ typedef struct {
   gint64 count; /* 0 means no step */
 } PtStep;
 
+static inline gboolean pt_step_equal(PtStep a, PtStep b) {
+  return a.unit == b.unit && a.count == b.count;
+}
+
 /* Reads "15min", "h", "2d", "B", "1mo", "Q" and the like. */
 gboolean pt_step_parse(const char *text, PtStep *step);
 char *pt_step_to_string(PtStep step);

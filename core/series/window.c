@@ -8,8 +8,10 @@ static void window_clear(PtWindow *window) {
   g_free(window->history);
   g_free(window->future);
   g_free(window->never_negative);
+  g_free(window->counter);
   g_free(window->outcome);
   pt_window_unref(window->whole);
+  pt_window_unref(window->readings);
   g_free(window->withheld);
   g_free(window->description);
   g_array_unref(window->events);
@@ -40,6 +42,7 @@ PtWindow *pt_window_new(char *const *names, int n_rows, int length, int horizon)
       .history = missing_values((gsize)n_rows * length),
       .future = missing_values((gsize)n_rows * horizon),
       .never_negative = g_new0(gboolean, n_rows),
+      .counter = g_new0(gboolean, n_rows),
       .events = g_array_new(FALSE, FALSE, sizeof(PtEvent)),
   };
   g_array_set_clear_func(window->events, event_clear);
@@ -67,6 +70,7 @@ PtWindow *pt_window_reshape(const PtWindow *window, int length, int horizon) {
   other->origin = window->origin;
   other->gap = window->gap;
   memcpy(other->never_negative, window->never_negative, sizeof(gboolean) * window->n_rows);
+  memcpy(other->counter, window->counter, sizeof(gboolean) * window->n_rows);
   for (guint i = 0; i < window->events->len; i++)
     pt_window_add_event(other, g_array_index(window->events, PtEvent, i));
   return other;

@@ -33,15 +33,17 @@ typedef struct PtWindow {
   double *history;          /* [n_rows, length] */
   double *future;           /* [n_rows, horizon]: only what is known ahead */
   gboolean *never_negative; /* [n_rows]: in all of its history, not just here */
+  gboolean *counter;        /* [n_rows]: a target that only rises; see counter.h */
   double *outcome;   /* [n_targets, horizon]: what really followed, or NULL; only losses and scores
                         read it */
   char *description; /* of the entity, or NULL */
   GArray *events;    /* PtEvent, oldest first */
   int gap; /* if not 0, only this many steps are in question; the targets' `future` goes on beyond
               them */
-  struct PtWindow *whole; /* the window that this is the targets of, or NULL */
-  double *withheld;       /* [n_targets, horizon]: that `future`, kept from the model, or NULL; see
-                             bridge.h */
+  struct PtWindow *whole;    /* the window that this is the targets of, or NULL */
+  struct PtWindow *readings; /* the window that this is the increments of, or NULL */
+  double *withheld; /* [n_targets, horizon]: that `future`, kept from the model, or NULL; see
+                       bridge.h */
 } PtWindow;
 
 PT_DECLARE_SHARED(PtWindow, pt_window)

@@ -4,6 +4,7 @@
 #include "core/model/manifest.h"
 #include "core/model/model.h"
 #include "core/pythia/views.h"
+#include "core/series/counter.h"
 #include "plugins/base/stage.h"
 
 /* Enough tokens to run products near their peak; on a CPU, few enough to stay in its caches. */
@@ -134,7 +135,8 @@ static GPtrArray *choose_views(PtPatch *self, GstBuffer *batch) {
                                 : pt_random_new(ticket ? ticket->seed : self->batches++, "tasks");
   GPtrArray *views = pt_windows_new();
   for (guint i = 0; i < windows->len; i++) {
-    g_autoptr(PtWindow) posed = pose_task(self, windows->pdata[i], random);
+    g_autoptr(PtWindow) read = pt_counters_difference(windows->pdata[i]);
+    g_autoptr(PtWindow) posed = pose_task(self, read, random);
     g_ptr_array_add(views,
                     self->group_covariates ? pt_window_ref(posed) : pt_window_targets_only(posed));
   }

@@ -1,7 +1,10 @@
 #include "plugins/series/filemodes.h"
 
 #include "core/series/bridge.h"
+#include "core/series/counter.h"
+#include "core/series/doubts.h"
 #include "core/series/reader.h"
+#include "core/series/summary.h"
 
 struct PtFileCutter {
   const PtFileSettings *file;
@@ -32,10 +35,15 @@ gboolean pt_file_cutter_add(PtFileCutter *cutter, const PtTable *samples, GError
 }
 
 static PtFrame *understand(PtFileCutter *cutter, GError **error) {
-  g_autoptr(PtTable) future = cutter->file->future ? pt_read_future(cutter->file->future, cutter->table->header, error) : NULL;
+  g_autoptr(PtTable) future =
+      cutter->file->future ? pt_read_future(cutter->file->future, cutter->table->header, error)
+                           : NULL;
   if (cutter->file->future && !future)
     return NULL;
-  return pt_frame_new(g_steal_pointer(&cutter->table), future, cutter->options, error);
+  g_autoptr(PtFrame) frame =
+      pt_frame_new(g_steal_pointer(&cutter->table), future, cutter->options, error);
+  return frame && pt_frame_check_doubts(frame, cutter->options, error) ? g_steal_pointer(&frame)
+                                                                       : NULL;
 }
 
 /* Every window is checked before the first is forecast, so that a failure comes early. */
@@ -113,7 +121,8 @@ gboolean pt_file_cutter_finish(PtFileCutter *cutter, GError **error) {
   summarise(cutter, frame, annotations, cuts);
   for (guint i = 0; i < cuts->len; i++) {
     PtWindow *window = pt_annotations_cut(annotations, frame, &g_array_index(cuts, PtCut, i));
-    if (cutter->file->bridge && window->gap && !cutter->batcher->limits.fills_gaps)
+    if (cutter->file->bridge && window->gap &&
+        (!cutter->batcher->limits.fills_gaps || pt_window_has_counter(window)))
       pt_bridge_withhold(window);
     if (!pt_batcher_add(cutter->batcher, window) ||
         (i + 1 == cuts->len && !pt_batcher_flush(cutter->batcher)))

@@ -61,8 +61,8 @@ static void times_follow_the_grid(void) {
                 "text,start,end\nx,2024-02-01,2024-03-01\n", "", "x 1 1 2 nan;|");
   assert_events(DAYS, "text,start,end\nx,2024-01-05,2024-01-06\n", "freq=1b", "x 0 0 1 nan;|");
   assert_events("time,y\n2024-01-01T10:00+02:00,1\n2024-01-01T11:00+02:00,2\n",
-                "text,timestamp\nutc,2024-01-01T08:00Z\nlocal,2024-01-01T10:30\n", "",
-                "utc -1 nan nan nan;local -0.5 nan nan nan;|");
+                "text,timestamp\nutc,2024-01-01T08:00Z\nlocal,2024-01-01T10:30\n",
+                "timezone=Europe/Athens", "utc -1 nan nan nan;local -0.5 nan nan nan;|");
 }
 
 static void ids_choose_series(void) {
@@ -81,6 +81,7 @@ static void bad_files_are_refused(void) {
       {"id,text\nz,x\n", "no id in e.csv matches"},
       {"words\nx\n", "no column \"text\""},
       {"text,timestamp\nx,soon\n", "e.csv:2: \"soon\""},
+      {"text,start\nx,2024-01-02T00:00Z\n", "--timezone"},
       {"text,start\nx,7\n", "is not a time"},
       {"text,value\nx,high\n", "is not a number"},
       {"text,start,end\nx,2024-01-02,2024-01-02\n", "not after the start"},

@@ -39,7 +39,6 @@ def test_missing_file(model, tmp_path):
         (b"date,v\n01/02/2024,1\n02/02/2024,2\n", '"01/02/2024" in column "date" is not a time'),
         (b"date,v\n2024-01-01T00:00,1\n2024-01-01T01:00Z,2\n", "with and without an offset"),
         (b"t,k,v\n1,a,1\n1,b,2\n2,a,3\n2,b,4\n", "--id"),
-        (b"t,v\n0,1\n7,2\n1000,3\n1311,4\n90001,5\n", "irregular"),
         (b"t,v\n1,5\n", "--freq"),
         (b"1,5\n2,6\n", "must name the columns"),
         (b"t,v,v\n1,2,3\n", 'two columns called "v"'),
