@@ -115,5 +115,11 @@ core_sources = files(
   'train/optimiser.c',
   'train/run.c',
   'train/trainer.c',
+  'watch/alerter.c',
+  'watch/band.c',
+  'watch/calibrator.c',
+  'watch/ledger.c',
   'watch/records.c',
+  'watch/rule.c',
+  'watch/track.c',
 )

@@ -42,10 +42,13 @@ plugin_sources = {
   ],
   'forecast': [
     'forecast/fanchart.c',
+    'forecast/forecastalert.c',
+    'forecast/forecastcalibrate.c',
     'forecast/forecastformat.c',
     'forecast/forecastmetrics.c',
     'forecast/forecastnaive.c',
     'forecast/forecastplot.c',
+    'forecast/keeper.c',
     'forecast/plugin.c',
   ],
 }

@@ -61,13 +61,11 @@ static void write_json(GString *text, const Line *lines, guint count) {
   g_string_append(text, "]}\n");
 }
 
-/* A terminal must not obey the control characters of a name. */
 static void write_name(GString *text, const char *name, int width) {
-  g_autofree char *valid = g_utf8_make_valid(name, -1);
-  for (const char *at = valid; *at; at = g_utf8_next_char(at), width--)
-    g_string_append_unichar(text,
-                            g_unichar_iscntrl(g_utf8_get_char(at)) ? '?' : g_utf8_get_char(at));
-  g_string_append_printf(text, "%*s", MAX(width, 0), "");
+  gsize start = text->len;
+  pt_write_printable(text, name);
+  g_string_append_printf(text, "%*s", MAX(width - (int)g_utf8_strlen(text->str + start, -1), 0),
+                         "");
 }
 
 static const struct {

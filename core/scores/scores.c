@@ -47,22 +47,34 @@ double pt_score(const PtSums *sums, PtScore score) {
   return bottom > 0 ? top / bottom : NAN;
 }
 
+static gboolean is_geometric(PtScore score) {
+  return score >= PT_SCORE_MASE && score <= PT_SCORE_NAIVE_WSQL;
+}
+
+void pt_overall_add(PtOverall *overall, const PtSums *group) {
+  double value = pt_score(group, overall->score);
+  double bounded = is_relative(overall->score) ? CLAMP(value, 1 / MOST_RATIO, MOST_RATIO) : value;
+  if (isnan(value) || (is_geometric(overall->score) && bounded == 0))
+    return;
+  overall->total += is_geometric(overall->score) ? log(bounded) : bounded;
+  overall->last = value;
+  overall->count++;
+}
+
+double pt_overall_result(const PtOverall *overall) {
+  if (overall->score <= PT_SCORE_POINTS)
+    return overall->total;
+  if (overall->count <= 1)
+    return overall->count ? overall->last : NAN;
+  double mean = overall->total / overall->count;
+  return is_geometric(overall->score) ? exp(mean) : mean;
+}
+
 double pt_score_overall(const PtSums *groups, guint count, PtScore score) {
-  gboolean geometric = score >= PT_SCORE_MASE && score <= PT_SCORE_NAIVE_WSQL;
-  double total = 0;
-  guint counted = 0;
-  for (guint i = 0; i < count; i++) {
-    double value = pt_score(groups + i, score);
-    if (is_relative(score) && count > 1)
-      value = CLAMP(value, 1 / MOST_RATIO, MOST_RATIO);
-    if (isnan(value) || (geometric && value == 0 && count > 1))
-      continue;
-    total += geometric ? log(value) : value;
-    counted++;
-  }
-  if (score <= PT_SCORE_POINTS)
-    return total;
-  return counted == 0 ? NAN : geometric ? exp(total / counted) : total / counted;
+  PtOverall overall = {.score = score};
+  for (guint i = 0; i < count; i++)
+    pt_overall_add(&overall, groups + i);
+  return pt_overall_result(&overall);
 }
 
 PtScoreboard *pt_scoreboard_new(void) {

@@ -31,8 +31,18 @@ extern const char *const pt_score_names[PT_N_SCORES];
 /* One score of one group. */
 double pt_score(const PtSums *sums, PtScore score);
 
-/* One score of `count` groups, leaving out those that lack it. A ratio to seasonal naive counts as
- * at least 0.01 and at most 100, so that one perfect group cannot decide the mean. */
+/* One score across groups, leaving out those that lack it. Among several, a ratio to seasonal naive
+ * counts as at least 0.01 and at most 100, so that one perfect group cannot decide the mean. */
+typedef struct {
+  PtScore score;
+  double total, last;
+  guint count;
+} PtOverall;
+
+void pt_overall_add(PtOverall *overall, const PtSums *group);
+double pt_overall_result(const PtOverall *overall);
+
+/* The same, for an array of groups. */
 double pt_score_overall(const PtSums *groups, guint count, PtScore score);
 
 /* Named groups, in the order of their first windows. */

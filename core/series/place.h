@@ -4,17 +4,17 @@
 #include "core/series/window.h"
 
 typedef struct {
-  PtGrid grid;
-  gint64 origin, rows_so_far; /* as a window's */
+  PtTime time;
+  gint64 rows_so_far; /* as a window's */
 } PtPlace;
 
 static inline PtPlace pt_window_place(const PtWindow *window) {
-  return (PtPlace){window->grid, window->origin, 0};
+  return (PtPlace){pt_window_time(window, 0), window->rows_so_far};
 }
 
-/* Negative if `to` is the earlier. */
-static inline gint64 pt_steps_between(PtPlace from, PtPlace to) {
-  if (from.rows_so_far && to.rows_so_far)
-    return to.rows_so_far - from.rows_so_far;
-  return to.origin - pt_grid_cell(&to.grid, pt_grid_time(&from.grid, from.origin));
+/* From `place` to the window's origin; negative if that is the earlier. */
+static inline gint64 pt_steps_since(PtPlace place, const PtWindow *window) {
+  if (place.rows_so_far && window->rows_so_far)
+    return window->rows_so_far - place.rows_so_far;
+  return window->origin - pt_grid_cell(&window->grid, place.time);
 }

@@ -68,6 +68,7 @@ PtWindow *pt_window_reshape(const PtWindow *window, int length, int horizon) {
   other->n_targets = window->n_targets;
   other->grid = window->grid;
   other->origin = window->origin;
+  other->rows_so_far = window->rows_so_far;
   other->gap = window->gap;
   memcpy(other->never_negative, window->never_negative, sizeof(gboolean) * window->n_rows);
   memcpy(other->counter, window->counter, sizeof(gboolean) * window->n_rows);

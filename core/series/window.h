@@ -29,9 +29,10 @@ typedef struct PtWindow {
   int n_rows, n_targets;
   int length, horizon;
   PtGrid grid;
-  gint64 origin;            /* the cell of the last step of history */
-  double *history;          /* [n_rows, length] */
-  double *future;           /* [n_rows, horizon]: only what is known ahead */
+  gint64 origin;      /* the cell of the last step of history */
+  gint64 rows_so_far; /* if rows are taken as steps, how many there have been by then; else 0 */
+  double *history;    /* [n_rows, length] */
+  double *future;     /* [n_rows, horizon]: only what is known ahead */
   gboolean *never_negative; /* [n_rows]: in all of its history, not just here */
   gboolean *counter;        /* [n_rows]: a target that only rises; see counter.h */
   double *outcome;   /* [n_targets, horizon]: what really followed, or NULL; only losses and scores

@@ -33,6 +33,14 @@ void pt_write_json_string(GString *text, const char *string) {
   g_string_append(text, json);
 }
 
+void pt_write_printable(GString *text, const char *string) {
+  g_autofree char *valid = g_utf8_make_valid(string, -1);
+  for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+    gunichar letter = g_utf8_get_char(at);
+    g_string_append_unichar(text, g_unichar_iscntrl(letter) ? '?' : letter);
+  }
+}
+
 /* A tag cannot be empty, hold a line break or end in a backslash. */
 void pt_write_tag(GString *text, const char *key, const char *value) {
   if (*value)

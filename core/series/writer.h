@@ -25,5 +25,8 @@ void pt_write_csv_field(GString *text, const char *field);
 /* A JSON string, with its quotes. */
 void pt_write_json_string(GString *text, const char *string);
 
+/* For a terminal, which must not obey it: each control character becomes a question mark. */
+void pt_write_printable(GString *text, const char *string);
+
 /* With enough digits to resolve a ten-millionth of `deviation`. */
 void pt_write_number(GString *text, double value, double deviation);

@@ -78,3 +78,17 @@ void pt_write_alert(GString *text, const PtAlert *alert, PtFormat format) {
   write_time(write_key(text, "when", FALSE, format), alert->when, format);
   pt_write_end(text, alert->time, format);
 }
+
+char *pt_alert_describe(const PtAlert *alert) {
+  GString *text = g_string_new("alert ");
+  g_string_append_printf(text, "%s: \"", pt_alert_state_names[alert->state]);
+  pt_write_printable(text, alert->rule);
+  pt_write_printable(g_string_append(text, *alert->id || *alert->target ? "\" on " : "\""),
+                     alert->id);
+  pt_write_printable(g_string_append(text, *alert->id && *alert->target ? "/" : ""), alert->target);
+  pt_time_append(g_string_append(text, " at "), alert->time);
+  pt_write_number(g_string_append(text, ", value "), alert->value, fabs(alert->value));
+  if (alert->when.time != alert->time.time)
+    pt_time_append(g_string_append(text, ", from "), alert->when);
+  return g_string_free(text, FALSE);
+}

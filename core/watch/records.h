@@ -10,3 +10,6 @@
 
 void pt_write_anomaly(GString *text, const PtAnomaly *anomaly, PtFormat format);
 void pt_write_alert(GString *text, const PtAlert *alert, PtFormat format);
+
+/* The alert in words, fit for a terminal. */
+char *pt_alert_describe(const PtAlert *alert);

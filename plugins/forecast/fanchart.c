@@ -174,9 +174,8 @@ void pt_draw_fan_chart(PtChart chart, const PtFanChart *content) {
   PtRange x = PT_EMPTY_RANGE, y = PT_EMPTY_RANGE;
   for (gsize i = 0; i < count; i++) {
     const PtForecast *forecast = content->forecasts->pdata[i];
-    fans[i] =
-        (Fan){forecast, content->row,
-              (double)pt_steps_between(pt_window_place(window), pt_window_place(forecast->window))};
+    fans[i] = (Fan){forecast, content->row,
+                    (double)pt_steps_since(pt_window_place(window), forecast->window)};
     observed[2 * i] =
         history_curve(fans[i], i ? (int)CLAMP(fans[i].x - fans[i - 1].x + 1, 1, G_MAXINT) : shown);
     observed[2 * i + 1] = later_curve(fans[i], observed[0].count);

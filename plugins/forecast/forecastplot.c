@@ -57,7 +57,7 @@ static gboolean continues(const PtFanChart *chart, const PtWindow *window, int r
   return window->outcome && before->outcome && !window->gap && row == chart->row &&
          window->group == before->group && g_str_equal(window->id, before->id) &&
          g_str_equal(window->names[row], before->names[row]) &&
-         pt_steps_between(pt_window_place(before), pt_window_place(window)) > 0;
+         pt_steps_since(pt_window_place(before), window) > 0;
 }
 
 static void add_target(PtForecastPlot *self, const PtForecast *forecast, int row) {

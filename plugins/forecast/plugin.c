@@ -1,12 +1,18 @@
 #include <gst/gst.h>
 
+GType pt_forecast_alert_get_type(void);
+GType pt_forecast_calibrate_get_type(void);
 GType pt_forecast_format_get_type(void);
 GType pt_forecast_metrics_get_type(void);
 GType pt_forecast_naive_get_type(void);
 GType pt_forecast_plot_get_type(void);
 
 static gboolean register_elements(GstPlugin *plugin) {
-  return gst_element_register(plugin, "forecastformat", GST_RANK_NONE,
+  return gst_element_register(plugin, "forecastalert", GST_RANK_NONE,
+                              pt_forecast_alert_get_type()) &&
+         gst_element_register(plugin, "forecastcalibrate", GST_RANK_NONE,
+                              pt_forecast_calibrate_get_type()) &&
+         gst_element_register(plugin, "forecastformat", GST_RANK_NONE,
                               pt_forecast_format_get_type()) &&
          gst_element_register(plugin, "forecastmetrics", GST_RANK_NONE,
                               pt_forecast_metrics_get_type()) &&

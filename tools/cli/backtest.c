@@ -4,6 +4,7 @@
 
 const PtOption pt_scoring_options[] = {
     {"baseline", "seasonal|last|average|mean", .help = "Score this rule instead of a model"},
+    {"calibrate", .help = "Fit each series' bands to the outcomes of its earlier windows"},
     {"latent", .help = "Also measure a Pythia's latent errors"},
     {"format", "table|csv|json|windows", .help = "Of the scores (default: table)"},
     {0},

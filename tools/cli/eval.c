@@ -7,6 +7,7 @@ static const PtOption options[] = {
     {"entities", "true|false", .help = "Give the series' descriptions (default: true)"},
     {"windows", "COUNT", .help = "Only the last of each series"},
     {"context", "STEPS", .help = "The most history to use"},
+    {"warm-up", "COUNT", .help = "Earlier windows of each series, for --calibrate to learn from"},
     {"raw", .help = "Score the model's plain output: unsorted, with no automatic floor"},
     {0},
 };
