@@ -42,6 +42,15 @@ library = shared_library('pythia', opencl_sources, core_sources, base_sources, p
 pythia = declare_dependency(link_with: library, include_directories: root,
   dependencies: public_dependencies)
 
+# For stages that are built outside this tree.
+headers = run_command('find', 'opencl', 'core', 'plugins/base', '-name', '*.h', check: true)
+install_headers(headers.stdout().split(), subdir: 'gst-pythia', preserve_path: true)
+import('pkgconfig').generate(library, name: 'gst-pythia', filebase: 'gst-pythia',
+  description: 'Time-series forecasting as GStreamer stages',
+  subdirs: 'gst-pythia',
+  requires: ['gio-2.0', 'gstreamer-1.0', 'json-glib-1.0', 'OpenCL'],
+  libraries: '-lm')
+
 subdir('plugins')
 subdir('pipelines')
 subdir('tools/ablate')

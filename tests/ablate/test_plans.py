@@ -17,8 +17,8 @@ def out(tmp_path_factory):
 
 
 def run_table(plan, toys, out):
-    # A batch's size is then `accumulate` windows, and 10,000 steps become one.
-    settings = "context=64 horizon=8 batch-size=1 batches=1 seeds=1 rate=1e-2 warmup=0 cache=0"
+    # An update then has one batch, or three to eight in table 7, and 10,000 steps become one.
+    settings = "context=64 horizon=8 batch-size=3 batches=1 seeds=1 rate=1e-2 warmup=0 cache=0"
     done = pythia(
         *["ablate", plan, toys.corpus, "--model", toys.backbone, "-o", out, "-q"],
         *["--scale", 1e-4 / {"table7": 16}.get(plan, 64), f"vectors={toys.vectors}"],
@@ -38,7 +38,9 @@ def test_every_switch_changes_the_scores(plan, toys, out):
     assert all(row["paper_score"] for row in read_report(out, metric="MASE").values())
 
 
-@pytest.mark.parametrize(("truthful", "answers"), [(True, ["Yes"]), (False, ["No", "Not resolved"])])
+@pytest.mark.parametrize(
+    ("truthful", "answers"), [(True, ["Yes"]), (False, ["No", "Not resolved"])]
+)
 def test_a_feed_helps_only_if_it_is_true(truthful, answers, toys, model, tmp_path):
     shops = write_shops(tmp_path / "shops", truthful=truthful)
     done = pythia(
