@@ -20,6 +20,7 @@ foreach name, suite : suites
     env: {'GST_PLUGIN_PATH': meson.project_build_root() / 'plugins'})
 endforeach
 
+subdir('ablate')
 subdir('series')
 subdir('serve')
 subdir('synthetic')

@@ -161,6 +161,7 @@ def test_names_stay_text(ablate, tmp_path):
         ("include = nothing\n[A]\n", ['"nothing"']),
         ("[A]\ntrain = stage1\nstpes = 3\n", ['"stpes" in [A]']),
         ("[A]\ntrain = stage1\nstage2.steps = 3\n", ['"stage2.steps" in [A]']),
+        ("[A]\ntrain = stage1\nseed = 3\n", ['"seed" in [A]']),
         ("[A]\ntrain = stage3\n", ['"stage3"']),
         ("[A]\ntrain = stage1\nsize = huge\n", ["[A]", "huge"]),
         ("[A]\ntest.textembed.replace = ones\n", ["[A]", "ones"]),

@@ -43,11 +43,19 @@ def test_every_switch_changes_the_scores(plan, toys, out):
 )
 def test_a_feed_helps_only_if_it_is_true(truthful, answers, toys, model, tmp_path):
     shops = write_shops(tmp_path / "shops", truthful=truthful)
+    # With steering, even a seeded backbone learns what events do in a few steps.
+    recipe = (ROOT / "pipelines" / "finetune.pipeline").read_text()
+    (tmp_path / "steer").write_text(recipe.replace("pythiacorrect", "pythiacorrect steer=true"))
     done = pythia(
         *["ablate", "events", shops / "series.csv", "--events", shops / "events.csv"],
         *["--target", "units", "--covariates", "none", "--horizon", 14, "--context", 32],
         *["--model", model, "-o", tmp_path, "-q", f"vectors={toys.vectors}"],
-        *"width=16 steps=100 rate=1e-2 seeds=2 validation-batches=0 batches=8 cache=0".split(),
+        *[
+            f"train={tmp_path / 'steer'}",
+            "learn=predictor,context,correction,read*",
+            "validation-batches=0",
+        ],
+        *["width=16", "steps=20", "rate=2e-2", "seeds=2", "batches=8", "cache=0"],
     )
     assert done.returncode == 0, done.stderr
     answer = re.search(r"Does my event feed help\? (.*)\.", done.stdout)[1]

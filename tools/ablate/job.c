@@ -49,6 +49,7 @@ static void set_default(PtJob *job, const char *name, const char *value) {
 /* Takes `description`. */
 static PtJob *job_new(const PtVariant *variant, char *description, const char *const *scopes,
                       const PtJob *parent, gboolean probe) {
+  static const char *const ours[] = {"model", "seed", "folder", "scores", "live", NULL};
   PtJob *job = g_new(PtJob, 1);
   *job = (PtJob){.variant = variant,
                  .position = parent ? parent->position + 1 : 0,
@@ -56,7 +57,7 @@ static PtJob *job_new(const PtVariant *variant, char *description, const char *c
                  .parameters = pt_parameters_new()};
   g_auto(GStrv) names = pt_description_parameters(description);
   for (char **name = names; *name; name++) {
-    const char *value = pt_layer_find(variant, scopes, *name);
+    const char *value = g_strv_contains(ours, *name) ? NULL : pt_layer_find(variant, scopes, *name);
     if (value)
       pt_parameters_set(job->parameters, *name, value);
   }

@@ -39,7 +39,32 @@ static void put_bar(const Page *page, const PtVariant *variant, double longest, 
       variant->name, class, 100 * score / longest, score);
 }
 
-/* A question is about the base, so its change is the variant's reversed. */
+/* A question is about the base, so the variant's change is reversed: "12.5% less". */
+static PtFigure to_words(double change) {
+  PtFigure figure;
+  g_snprintf(figure.text, sizeof figure.text, "%.20s %s", pt_percent(-change).text + 1,
+             change > 0 ? "less" : "more");
+  return figure;
+}
+
+static void put_finding(const Page *page, const PtVariant *variant, PtVerdict verdict) {
+  const PtEffect *effect = pt_effects_of(page->results, variant, 0) + PT_WSQL;
+  if (isfinite(effect->change))
+    put(page, "“%s” has <b>%s error</b> than “%s”. ", pt_variant_base(variant)->name,
+        to_words(effect->change).text, variant->name);
+  if (!isfinite(effect->low)) {
+    put(page, "The test period is too short to tell that from chance.");
+    return;
+  }
+  put(page, "The 95%% interval runs from %s to %s.", to_words(effect->low).text,
+      to_words(effect->high).text);
+  if (verdict == PT_VERDICT_NOT_RESOLVED)
+    put(page, " %s",
+        effect->verdict != PT_VERDICT_NOT_RESOLVED ? "But MASE does not confirm it."
+        : effect->low > 0 || effect->high < 0      ? "But another seed can change it as much."
+                                                   : "So it could be chance.");
+}
+
 static void put_answer(const Page *page, const PtVariant *variant) {
   static const char *const moods[] = {"open", "worse", "better", "open", "worse"};
   const PtVariant *base = pt_variant_base(variant);
@@ -50,14 +75,7 @@ static void put_answer(const Page *page, const PtVariant *variant) {
   if (verdict == PT_VERDICT_IDENTICAL)
     put(page, "“%s” and “%s” score exactly the same.", base->name, variant->name);
   else
-    put(page, "“%s” has <b>%s %s error</b> than “%s”. The change lies between %s and %s.",
-        base->name, pt_percent(-effect->change).text + 1, effect->change > 0 ? "less" : "more",
-        variant->name, pt_percent(-effect->high).text, pt_percent(-effect->low).text);
-  if (verdict == PT_VERDICT_NOT_RESOLVED)
-    put(page, " %s",
-        effect->verdict != PT_VERDICT_NOT_RESOLVED ? "But MASE does not confirm it."
-        : effect->low > 0 || effect->high < 0      ? "But another seed can change it as much."
-                                                   : "That could be chance.");
+    put_finding(page, variant, verdict);
   double longest = MAX(effect->score, effect->score * exp(-effect->change));
   put(page, "</p><div class=\"bars\">");
   put_bar(page, base, longest, "own");
@@ -91,12 +109,18 @@ static void put_change(const Page *page, const PtEffect *effect) {
       pt_percent(effect->low).text, pt_percent(effect->high).text);
 }
 
+static void put_name(const Page *page, const PtVariant *variant) {
+  const PtVariant *base = pt_variant_base(variant);
+  put(page, "%s", variant->name);
+  if (base && base->number > 0)
+    put(page, "<small>against %s</small>", base->name);
+}
+
 static void put_row(const Page *page, const PtVariant *variant) {
   const PtVariant *base = pt_variant_base(variant);
   PtVerdict verdict = pt_overall_verdict(page->results, variant);
-  put(page, "<tr><th>%s", variant->name);
-  if (base && base->number > 0)
-    put(page, "<small>against %s</small>", base->name);
+  put(page, "<tr><th>");
+  put_name(page, variant);
   if (is_trained(page, variant) && seeds_of(page, variant) == 1)
     put(page, "<small>one seed, so the luck of training is unknown</small>");
   put(page, "</th><td class=\"verdict %s\">%s</td>", classes[verdict], pt_verdict_names[verdict]);
@@ -155,8 +179,11 @@ static void put_groups(const Page *page, int metric) {
       "<h2>Change in %s, by group</h2><div class=\"wide\"><table class=\"groups\"><thead><tr>"
       "<th>Group</th>",
       pt_metric_names[metric]);
-  for (guint v = 0; v < page->variants->len; v++)
-    put(page, "<td>%s</td>", ((const PtVariant *)page->variants->pdata[v])->name);
+  for (guint v = 0; v < page->variants->len; v++) {
+    put(page, "<td>");
+    put_name(page, page->variants->pdata[v]);
+    put(page, "</td>");
+  }
   put(page, "</tr></thead>\n");
   for (guint g = 1; g < page->results->groups->len; g++) {
     put(page, "<tr><th>%s</th><td>%.4f</td>", (const char *)page->results->groups->pdata[g],
