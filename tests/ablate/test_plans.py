@@ -43,9 +43,6 @@ def test_every_switch_changes_the_scores(plan, toys, out):
 )
 def test_a_feed_helps_only_if_it_is_true(truthful, answers, toys, model, tmp_path):
     shops = write_shops(tmp_path / "shops", truthful=truthful)
-    # With steering, even a seeded backbone learns what events do in a few steps.
-    recipe = (ROOT / "pipelines" / "finetune.pipeline").read_text()
-    (tmp_path / "steer").write_text(recipe.replace("pythiacorrect", "pythiacorrect steer=true"))
     done = pythia(
         *["ablate", "events", shops / "series.csv", "--events", shops / "events.csv"],
         *["--target", "units", "--covariates", "none", "--horizon", 14, "--context", 32],
