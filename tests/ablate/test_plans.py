@@ -47,11 +47,7 @@ def test_a_feed_helps_only_if_it_is_true(truthful, answers, toys, model, tmp_pat
         *["ablate", "events", shops / "series.csv", "--events", shops / "events.csv"],
         *["--target", "units", "--covariates", "none", "--horizon", 14, "--context", 32],
         *["--model", model, "-o", tmp_path, "-q", f"vectors={toys.vectors}"],
-        *[
-            f"train={tmp_path / 'steer'}",
-            "learn=predictor,context,correction,read*",
-            "validation-batches=0",
-        ],
+        "validation-batches=0",
         *["width=16", "steps=20", "rate=2e-2", "seeds=2", "batches=8", "cache=0"],
     )
     assert done.returncode == 0, done.stderr
