@@ -51,7 +51,8 @@ static void announce(const PtSensor *sensor, PtIntake *intake, gint64 cell, PtTi
     const PtField *field = pt_sensor_field(sensor, i);
     double value = NAN;
     if (field->role == PT_ROLE_TARGET)
-      pt_history_fold(sensor, &intake->options, i, cell, 1, &value, 1);
+      pt_history_fold(sensor, &intake->options, i, pt_history_is_counter(&intake->options, field),
+                      cell, 1, &value, 1);
     if (isnan(value))
       continue;
     PtGrid grid = pt_history_grid(sensor);
@@ -87,12 +88,14 @@ static void believe(PtSensor *sensor, PtIntake *intake, const PtReading *reading
   sensor->offset = reading->time.offset;
   if (time > sensor->sealed || sensor->by_rows)
     pt_history_insert(sensor, time, reading->cells);
+  if (sensor->rows.count == 2 && sensor->sealed == G_MININT64)
+    sensor->partial = pt_history_is_cut_short(sensor, &intake->options, 0, 1);
   if (gap <= 0)
     return;
   gboolean sparse = gap >= (sensor->irregular ? SPARSE_IRREGULAR : SPARSE_REGULAR);
   sensor->sparse = sparse ? MIN(sensor->sparse + 1, PT_SETTLING_ROWS) : 0;
   gboolean binned = sensor->grid.binned && !sensor->by_rows;
-  if (!binned || sensor->rows.count > 1)
+  if (!binned || before >= pt_history_first_cell(sensor))
     announce(sensor, intake, binned ? before : sensor->newest, reading->time);
 }
 
@@ -179,7 +182,8 @@ static void judge_ahead(PtSensor *sensor, PtIntake *intake) {
   }
 }
 
-/* Whether the history has never passed through a time. If it has, a reading there may be a repeat. */
+/* Whether the history has never passed through a time. If it has, a reading there may be a repeat.
+ */
 static gboolean is_unvisited(const PtSensor *sensor, gint64 time) {
   return time < sensor->begun || (sensor->silence[0] < time && time < sensor->silence[1]);
 }
@@ -261,7 +265,7 @@ void pt_clock_add(PtSensor *sensor, PtIntake *intake, const PtReading *reading) 
   pt_clock_place(sensor, intake, reading, FALSE);
 }
 
-void pt_clock_finish(PtSensor *sensor, PtIntake *intake) {
+gboolean pt_clock_finish(PtSensor *sensor, PtIntake *intake) {
   g_auto(PtRows) strays = pt_rows_steal(&sensor->loose);
   for (guint i = 0; i < strays.count; i++) {
     const PtReading *reading = pt_rows_at(&strays, i);
@@ -270,4 +274,6 @@ void pt_clock_finish(PtSensor *sensor, PtIntake *intake) {
     else
       intake->counts[PT_COUNT_WILD]++;
   }
+  guint last = sensor->rows.count - 1;
+  return !pt_history_is_cut_short(sensor, &intake->options, last, last - 1);
 }

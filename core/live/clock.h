@@ -19,5 +19,6 @@ void pt_clock_add(PtSensor *sensor, PtIntake *intake, const PtReading *reading);
 void pt_clock_place(PtSensor *sensor, PtIntake *intake, const PtReading *reading,
                     gboolean believed);
 
-/* Decides on the strays, when no more readings will come. */
-void pt_clock_finish(PtSensor *sensor, PtIntake *intake);
+/* Decides on the strays, when no more readings will come. FALSE if the last cell stays
+ * incomplete. */
+gboolean pt_clock_finish(PtSensor *sensor, PtIntake *intake);

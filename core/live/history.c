@@ -1,17 +1,14 @@
 #include "core/live/history.h"
 
+#include "core/series/cells.h"
+
 #include <math.h>
 
 /* Rows kept beyond one for each cell of a window. */
 #define SPARE_ROWS 1024
 
 PtGrid pt_history_grid(const PtSensor *sensor) {
-  PtGrid grid = sensor->grid;
-  if (grid.zone)
-    return grid;
-  grid.anchor.time += grid.by_clock ? (grid.anchor.offset - sensor->offset) * PT_SECOND : 0;
-  grid.anchor.offset = sensor->offset;
-  return grid;
+  return sensor->grid.zone ? sensor->grid : pt_grid_with_offset(sensor->grid, sensor->offset);
 }
 
 gint64 pt_history_cell_at(const PtSensor *sensor, gint64 time) {
@@ -44,6 +41,20 @@ static guint search(const PtSensor *sensor, gint64 (*key)(const PtSensor *, guin
 
 guint pt_history_through(const PtSensor *sensor, gint64 cell) {
   return search(sensor, pt_history_cell, cell);
+}
+
+gint64 pt_history_first_cell(const PtSensor *sensor) {
+  return sensor->by_rows ? pt_history_cell(sensor, 0)
+                         : pt_history_cell_at(sensor, sensor->begun) + sensor->partial;
+}
+
+gboolean pt_history_is_cut_short(const PtSensor *sensor, const PtLiveOptions *options, guint index,
+                                 guint beside) {
+  if (options->frame.fold.aggregate != PT_AGGREGATE_SUM || !sensor->grid.binned ||
+      sensor->irregular || sensor->by_rows || sensor->rows.count < 2)
+    return FALSE;
+  gint64 beyond = 2 * time_of_row(sensor, index) - time_of_row(sensor, beside);
+  return pt_history_cell_at(sensor, beyond) == pt_history_cell(sensor, index);
 }
 
 gboolean pt_history_has(const PtSensor *sensor, gint64 time, const double *cells) {
@@ -87,20 +98,35 @@ void pt_history_insert(PtSensor *sensor, gint64 time, const double *cells) {
   }
 }
 
+static gboolean is_counter(const PtLiveOptions *options, const PtField *field,
+                           const PtTally *tally) {
+  const PtFrameOptions *frame = &options->frame;
+  return field->role == PT_ROLE_TARGET && frame->fold.aggregate != PT_AGGREGATE_SUM &&
+         frame->fold.gaps != PT_GAPS_ZERO &&
+         (field->kind == PT_FIELD_COUNTER ||
+          (pt_tally_is_counter(tally) && g_strcmp0(frame->columns.counters, "auto") == 0));
+}
+
 gboolean pt_history_is_counter(const PtLiveOptions *options, const PtField *field) {
-  return field->kind == PT_FIELD_COUNTER ||
-         (field->role == PT_ROLE_TARGET && pt_tally_is_counter(&field->tally) &&
-          g_strcmp0(options->frame.columns.counters, "auto") == 0);
+  return is_counter(options, field, &field->tally);
+}
+
+gboolean pt_history_shows_counter(const PtSensor *sensor, const PtLiveOptions *options, guint field,
+                                  gint64 first, gint64 last) {
+  if (sensor->sealed != G_MININT64 && first <= sensor->open)
+    return pt_history_is_counter(options, pt_sensor_field(sensor, field));
+  PtTally tally = {0};
+  guint end = pt_history_through(sensor, last);
+  for (guint i = pt_history_through(sensor, first - 1); i < end && !tally.fell; i++)
+    pt_tally_add(&tally, pt_history_row(sensor, i)->cells[field]);
+  return is_counter(options, pt_sensor_field(sensor, field), &tally);
 }
 
 static PtFoldRule rule_of(const PtSensor *sensor, const PtLiveOptions *options,
-                          const PtField *field) {
-  PtFoldRule asked = options->frame.fold;
-  if (field->kind == PT_FIELD_CATEGORY)
-    asked.aggregate = PT_AGGREGATE_LAST;
-  return sensor->by_rows ? (PtFoldRule){0}
-                         : pt_fold_rule(asked, sensor->irregular, sensor->grid.binned,
-                                        pt_history_is_counter(options, field));
+                          const PtField *field, gboolean counter) {
+  PtColumn column = {.role = field->role, .categories = field->kind == PT_FIELD_CATEGORY};
+  return pt_column_rule(&column, options->frame.fold, sensor->irregular,
+                        sensor->grid.binned && !sensor->by_rows, counter);
 }
 
 static double number_in(const PtSensor *sensor, guint index, guint field) {
@@ -118,10 +144,9 @@ static gboolean is_open(const PtSensor *sensor, gint64 cell) {
 }
 
 /* The fold as it stands before the row at `index`, as far as later cells can tell. */
-static PtFold fold_before(const PtSensor *sensor, const PtLiveOptions *options, guint field,
-                          guint index) {
+static PtFold fold_before(const PtSensor *sensor, guint field, PtFoldRule rule, guint index) {
   PtFold fold = pt_sensor_field(sensor, field)->fold;
-  fold.rule = rule_of(sensor, options, pt_sensor_field(sensor, field));
+  fold.rule = rule;
   while (fold.rule.gaps == PT_GAPS_HOLD && index-- > 0) {
     double value = number_in(sensor, index, field);
     if (!isnan(value) || pt_cell_is_unavailable(value)) {
@@ -133,7 +158,7 @@ static PtFold fold_before(const PtSensor *sensor, const PtLiveOptions *options, 
 }
 
 void pt_history_fold(const PtSensor *sensor, const PtLiveOptions *options, guint field,
-                     gint64 first, guint count, double *values, gsize stride) {
+                     gboolean counter, gint64 first, guint count, double *values, gsize stride) {
   gint64 cell = first, end = first + count;
   for (; sensor->sealed != G_MININT64 && cell < MIN(sensor->open, end); cell++) {
     gint64 index = cell - sensor->open + sensor->closed.count;
@@ -141,7 +166,8 @@ void pt_history_fold(const PtSensor *sensor, const PtLiveOptions *options, guint
         index < 0 ? NAN : ((const double *)pt_rows_at(&sensor->closed, index))[field];
   }
   guint row = pt_history_through(sensor, cell - 1), rows = sensor->rows.count;
-  PtFold fold = fold_before(sensor, options, field, row);
+  PtFold fold = fold_before(sensor, field,
+                            rule_of(sensor, options, pt_sensor_field(sensor, field), counter), row);
   for (gint64 next = row < rows ? pt_history_cell(sensor, row) : end; cell < end; cell++) {
     if (!is_open(sensor, cell))
       pt_fold_open(&fold, start_of(sensor, &fold, cell));
@@ -154,12 +180,13 @@ void pt_history_fold(const PtSensor *sensor, const PtLiveOptions *options, guint
 
 /* Closes the cells before `cell` that a window may need. */
 static void open_cell(PtSensor *sensor, const PtLiveOptions *options, gint64 cell) {
-  gint64 first = MAX(sensor->sealed == G_MININT64 ? cell : sensor->open,
-                     first_needed(sensor, options));
+  gint64 first =
+      MAX(sensor->sealed == G_MININT64 ? cell : sensor->open, first_needed(sensor, options));
   guint count = MAX(cell - first, 0), width = sensor->fields->len;
-  g_autofree double *values = g_new(double, (gsize)count * width);
+  g_autofree double *values = g_new(double, (gsize)count *width);
   for (guint i = 0; count && i < width; i++)
-    pt_history_fold(sensor, options, i, first, count, values + i, width);
+    pt_history_fold(sensor, options, i, pt_history_is_counter(options, pt_sensor_field(sensor, i)),
+                    first, count, values + i, width);
   if (first != sensor->open)
     pt_rows_clear(&sensor->closed);
   for (guint i = 0; i < count; i++)
@@ -176,8 +203,9 @@ static void retire_first(PtSensor *sensor, const PtLiveOptions *options, gint64 
     open_cell(sensor, options, cell);
   sensor->sealed = time_of_row(sensor, 0);
   for (guint i = 0; i < sensor->fields->len; i++) {
-    PtFold *fold = &pt_sensor_field(sensor, i)->fold;
-    fold->rule = rule_of(sensor, options, pt_sensor_field(sensor, i));
+    PtField *field = pt_sensor_field(sensor, i);
+    PtFold *fold = &field->fold;
+    fold->rule = rule_of(sensor, options, field, pt_history_is_counter(options, field));
     if (opening)
       pt_fold_open(fold, start_of(sensor, fold, cell));
     pt_fold_add(fold, sensor->sealed, number_in(sensor, 0, i));
@@ -207,7 +235,7 @@ gboolean pt_history_shift(PtSensor *sensor, gint64 cells) {
     pt_history_row(sensor, i)->time += distance;
   for (guint i = 0; i < sensor->fields->len; i++) {
     PtField *field = pt_sensor_field(sensor, i);
-    field->fold.since += field->fold.rule.over_time ? distance : 0;
+    field->fold.since = CLAMP(field->fold.since + distance, -PT_FURTHEST_TIME, PT_FURTHEST_TIME);
     field->first_negative = field->first_negative == G_MAXINT64 ? G_MAXINT64 : G_MININT64;
   }
   sensor->sealed += sensor->sealed == G_MININT64 ? 0 : distance;

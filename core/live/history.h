@@ -19,6 +19,14 @@ gint64 pt_history_cell(const PtSensor *sensor, guint index);
 /* How many rows lie in cells up to `cell`. */
 guint pt_history_through(const PtSensor *sensor, gint64 cell);
 
+/* The earliest cell that a window may show. */
+gint64 pt_history_first_cell(const PtSensor *sensor);
+
+/* Whether the first or last row's cell is a sum that lacks some of its readings, to judge by the
+ * distance to the row `beside` it. It would look like a fall. */
+gboolean pt_history_is_cut_short(const PtSensor *sensor, const PtLiveOptions *options, guint index,
+                                 guint beside);
+
 /* Whether a row has this time and these cells. */
 gboolean pt_history_has(const PtSensor *sensor, gint64 time, const double *cells);
 
@@ -40,9 +48,14 @@ gboolean pt_history_shift(PtSensor *sensor, gint64 cells);
 /* Forgets it all, and with it the grid. */
 void pt_history_clear(PtSensor *sensor);
 
+/* Whether a field is a counter, by all its readings so far. */
 gboolean pt_history_is_counter(const PtLiveOptions *options, const PtField *field);
+
+/* The same by its readings in some cells, as in a file, unless those have retired. */
+gboolean pt_history_shows_counter(const PtSensor *sensor, const PtLiveOptions *options, guint field,
+                                  gint64 first, gint64 last);
 
 /* The values of a field in `count` cells, `stride` apart in `values`. A category is the number of
  * its label. */
 void pt_history_fold(const PtSensor *sensor, const PtLiveOptions *options, guint field,
-                     gint64 first, guint count, double *values, gsize stride);
+                     gboolean counter, gint64 first, guint count, double *values, gsize stride);

@@ -119,8 +119,8 @@ static void unpack_history(PtUnpack *unpack, PtSensor *sensor) {
     pt_unpack_words(unpack, &row->time, 1);
     unpack_cells(unpack, row->cells, width, sensor->labels->len);
     require(unpack, sensor->begun <= row->time && row->time <= PT_FURTHEST_TIME);
-    require(unpack, sensor->by_rows || row->time >= (i ? pt_history_row(sensor, i - 1)->time
-                                                       : sensor->sealed));
+    require(unpack, sensor->by_rows ||
+                        row->time >= (i ? pt_history_row(sensor, i - 1)->time : sensor->sealed));
   }
   require(unpack, count > 0);
   count = pt_unpack_count(unpack, sensor->closed.size);
@@ -131,10 +131,10 @@ static void unpack_history(PtUnpack *unpack, PtSensor *sensor) {
 static void pack_settled(GByteArray *bytes, const PtSensor *sensor) {
   gboolean sealed = sensor->sealed != G_MININT64;
   pack_grid(bytes, &sensor->grid);
-  PACK_INTS(bytes, sensor->by_rows, sensor->irregular, sensor->usual_horizon, sensor->begun, sealed,
-            sealed ? sensor->sealed : 0, sensor->clock, sensor->heard, sensor->offset,
-            sensor->silence[0], sensor->silence[1], sensor->sparse, sensor->by_rows ? sensor->newest : 0,
-            sensor->next - sensor->newest);
+  PACK_INTS(bytes, sensor->by_rows, sensor->irregular, sensor->partial, sensor->usual_horizon,
+            sensor->begun, sealed, sealed ? sensor->sealed : 0, sensor->clock, sensor->heard,
+            sensor->offset, sensor->silence[0], sensor->silence[1], sensor->sparse,
+            sensor->by_rows ? sensor->newest : 0, sensor->next - sensor->newest);
   pack_rows(bytes, &sensor->rows);
   pack_rows(bytes, &sensor->closed);
 }
@@ -143,6 +143,7 @@ static void unpack_settled(PtUnpack *unpack, PtSensor *sensor, const PtLiveOptio
   unpack_grid(unpack, &sensor->grid, options->frame.zone);
   sensor->by_rows = unpack_flag(unpack);
   sensor->irregular = unpack_flag(unpack);
+  sensor->partial = unpack_flag(unpack);
   sensor->usual_horizon = (int)pt_unpack_within(unpack, 0, PT_MAX_HORIZON);
   sensor->begun = unpack_instant(unpack);
   gboolean sealed = unpack_flag(unpack);
@@ -163,7 +164,8 @@ static void unpack_settled(PtUnpack *unpack, PtSensor *sensor, const PtLiveOptio
     return;
   pt_sensor_measure(sensor, options);
   sensor->newest = sensor->by_rows ? number : pt_history_cell_at(sensor, sensor->clock);
-  sensor->open = sensor->by_rows ? number - sensor->rows.count : pt_history_cell_at(sensor, sealed_time);
+  sensor->open =
+      sensor->by_rows ? number - sensor->rows.count : pt_history_cell_at(sensor, sealed_time);
   sensor->next = sensor->newest + MIN(wait, sensor->stride);
 }
 

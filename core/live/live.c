@@ -286,9 +286,8 @@ gboolean pt_live_finish(PtLive *live, GError **error) {
     PtSensor *sensor = sensors->pdata[i];
     if (!sensor->settled && sensor->loose.count > 1 && !settle(live, sensor, error))
       return FALSE;
-    if (sensor->settled)
-      pt_clock_finish(sensor, &live->intake);
-    if (!pt_schedule_serve(live, sensor, TRUE, error))
+    if (sensor->settled &&
+        !pt_schedule_serve(live, sensor, pt_clock_finish(sensor, &live->intake), error))
       return FALSE;
   }
   return check_any_settled(live, error);

@@ -57,7 +57,8 @@ static gboolean wants_field(const PtSensor *sensor, const PtIntake *intake, cons
 
 static int add_field(PtSensor *sensor, const char *name) {
   PtField *field = pt_sensor_add_field(sensor, name);
-  field->kind = pt_sensor_has_targets(sensor) ? PT_FIELD_DORMANT : PT_FIELD_NUMBER;
+  field->kind =
+      pt_sensor_has_targets(sensor) && !pt_is_key_name(name) ? PT_FIELD_DORMANT : PT_FIELD_NUMBER;
   return (int)sensor->fields->len - 1;
 }
 
@@ -109,7 +110,7 @@ gboolean pt_reading_from_row(PtReading *reading, PtSensor *sensor, const PtIntak
       continue;
     PtField *field = pt_sensor_field(sensor, index);
     guess = index + 1;
-    *changed |= stir(field, cell, open_role(intake, header));
+    *changed |= !intake->options.outcomes && stir(field, cell, open_role(intake, header));
     if (label < 0)
       reading->cells[index] = chosen ? pt_sensor_admit(sensor, field, cell) : cell;
     else if (!chosen || field->kind == PT_FIELD_CATEGORY)

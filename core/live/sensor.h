@@ -99,11 +99,12 @@ typedef struct {
   int horizon, context, stride;
 
   /* The history: closed cells, then the open cell's folds, then rows. */
-  PtRows closed; /* a double for each field; they end just before `open` */
-  PtRows rows;   /* PtRow, in time order unless taken by rows */
-  gint64 sealed; /* the time of the last row retired, or G_MININT64 */
-  gint64 open;   /* its cell */
-  gint64 begun;  /* the earliest time that it has held */
+  PtRows closed;    /* a double for each field; they end just before `open` */
+  PtRows rows;      /* PtRow, in time order unless taken by rows */
+  gint64 sealed;    /* the time of the last row retired, or G_MININT64 */
+  gint64 open;      /* its cell */
+  gboolean partial; /* the first cell is a sum of only some of its readings */
+  gint64 begun;     /* the earliest time that it has held */
 
   /* The clock: the latest reading that is believed. */
   gint64 clock, newest; /* its time and cell */

@@ -71,6 +71,10 @@ static PtTable *tabulate(const PtSensor *sensor, const PtHeader *like, guint fir
     names[i] = g_strdup(pt_sensor_field(sensor, i)->name);
   PtTable *table = pt_view_table(sensor, like->source, names, "");
   table->header->usual_target = g_strdup(like->usual_target);
+  if (like->time_column) {
+    g_free(table->header->time_column);
+    table->header->time_column = g_strdup(like->time_column);
+  }
   guint id = pt_table_intern(table, sensor->id);
   for (guint i = first; i < end; i++) {
     PtStamp stamp = {loose(sensor, i)->time, id, i + 1};
@@ -80,29 +84,15 @@ static PtTable *tabulate(const PtSensor *sensor, const PtHeader *like, guint fir
   return table;
 }
 
-static PtStep likeliest_step(const PtSensor *sensor, guint first, guint end) {
-  g_autofree PtTime *times = g_new(PtTime, end - first);
-  PtGrid grid;
-  for (guint i = first; i < end; i++)
-    times[i - first] = loose(sensor, i)->time;
-  pt_grid_infer(&grid, times, end - first);
-  return grid.step.count ? pt_step_nearest(pt_step_length(grid.step)) : grid.step;
-}
-
-/* Training is as strict as a file. Otherwise times that fit no grid are put in bins. */
+/* Windows to learn from are as strict as a file's. */
 static PtFrame *understand(const PtSensor *sensor, const PtIntake *intake, const PtHeader *header,
                            guint first, guint end, GError **error) {
   PtFrameOptions options = intake->options.frame;
+  PtTable *table = tabulate(sensor, header, first, end);
   options.by_rows = sensor->by_rows;
-  for (gboolean last = intake->options.outcomes || options.step.count;; last = TRUE) {
-    PtTable *table = tabulate(sensor, header, first, end);
-    if (!intake->options.outcomes)
-      drop_stray_words(table);
-    PtFrame *frame = pt_frame_new(table, NULL, &options, last ? error : NULL);
-    if (frame || last)
-      return frame;
-    options.step = likeliest_step(sensor, first, end);
-  }
+  if (!intake->options.outcomes)
+    drop_stray_words(table);
+  return pt_frame_new(table, NULL, &options, error);
 }
 
 /* The one number that a field has had, or NaN. */
@@ -131,7 +121,7 @@ static void take_roles(PtSensor *sensor, const PtFrame *frame, const PtLiveOptio
   for (guint i = 0; i < sensor->fields->len; i++) {
     PtField *field = pt_sensor_field(sensor, i);
     field->constant = find_constant(sensor, i);
-    if (field->role == PT_ROLE_UNUSED && !isnan(field->constant))
+    if (field->role == PT_ROLE_UNUSED && !isnan(field->constant) && !pt_is_key_name(field->name))
       field->kind = PT_FIELD_DORMANT;
     for (guint row = 0; row < sensor->loose.count; row++)
       loose(sensor, row)->cells[i] = pt_sensor_admit(sensor, field, loose(sensor, row)->cells[i]);
@@ -154,6 +144,7 @@ static void take_grid(PtSensor *sensor, const PtSeries *series, const PtLiveOpti
   const PtSpan *horizon = &options->frame.horizon;
   sensor->settled = TRUE;
   sensor->grid = series->grid;
+  sensor->partial = FALSE;
   sensor->irregular = series->irregular;
   sensor->usual_horizon = horizon->steps || horizon->duration.count ? 0 : series->horizon;
   pt_sensor_measure(sensor, options);
@@ -171,6 +162,7 @@ static void place_all(PtSensor *sensor, PtIntake *intake, guint first, guint end
   for (guint i = first; i < readings.count; i++)
     pt_clock_place(sensor, intake, pt_rows_at(&readings, i), i < end);
   sensor->sparse = 0;
+  sensor->next += sensor->partial;
 }
 
 PtFrame *pt_settle(PtSensor *sensor, PtIntake *intake, const PtHeader *header, GError **error) {

@@ -20,6 +20,26 @@ PtTable *pt_view_table(const PtSensor *sensor, const char *source, GStrv columns
   return table;
 }
 
+/* The cells from `first` on that one window needs; `length` of them are its history. */
+typedef struct {
+  const PtSensor *sensor;
+  const PtLiveOptions *options;
+  gint64 first;
+  guint length, count;
+  GArray *used;                            /* guint: the field of each column */
+  char *targets, *past, *known, *counters; /* lists of columns */
+} View;
+
+static void view_clear(View *view) {
+  g_array_unref(view->used);
+  g_free(view->targets);
+  g_free(view->past);
+  g_free(view->known);
+  g_free(view->counters);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(View, view_clear)
+
 static int by_rank(gconstpointer a, gconstpointer b, gpointer sensor) {
   return pt_sensor_field(sensor, *(const guint *)a)->rank -
          pt_sensor_field(sensor, *(const guint *)b)->rank;
@@ -41,110 +61,107 @@ static PtTime time_of(const PtSensor *sensor, const PtGrid *grid, gint64 cell) {
   return (PtTime){time, sensor->offset, grid->anchor.notation};
 }
 
-/* Columns are named by their positions, and labels start with a letter, so that the frame takes
- * neither for something else. */
-static PtTable *tabulate(const PtSensor *sensor, const PtLiveOptions *options, const GArray *used,
-                         gint64 first, guint count) {
-  GStrv names = g_new0(char *, used->len + 1);
-  for (guint i = 0; i < used->len; i++)
-    names[i] = g_strdup_printf("%u", i);
-  PtTable *table = pt_view_table(sensor, "the stream", names, "c");
-  PtGrid grid = pt_history_grid(sensor);
-  guint id = pt_table_intern(table, sensor->id);
-  g_array_set_size(table->stamps, count);
-  g_array_set_size(table->cells, count * used->len);
-  for (guint row = 0; row < count; row++)
-    *pt_table_stamp(table, row) = (PtStamp){time_of(sensor, &grid, first + row), id, row};
-  for (guint i = 0; i < used->len; i++) {
-    guint field = g_array_index(used, guint, i);
-    pt_history_fold(sensor, options, field, first, count, pt_table_row(table, 0) + i, used->len);
-    for (guint row = 0; pt_sensor_field(sensor, field)->kind == PT_FIELD_CATEGORY && row < count;
-         row++) {
-      double *cell = pt_table_row(table, row) + i;
-      *cell = *cell >= 0 && *cell < sensor->labels->len ? pt_cell_from_label((guint)*cell) : NAN;
-    }
-  }
-  return table;
-}
-
-static gboolean has_values(const PtTable *table, guint column, guint rows) {
-  while (rows-- > 0)
-    if (!isnan(pt_table_row(table, rows)[column]))
-      return TRUE;
-  return FALSE;
-}
-
 static void list(char **names, const char *name) {
   g_autofree char *before = *names;
   *names = before ? g_strjoin(",", before, name, NULL) : g_strdup(name);
 }
 
-/* Takes `table`. A target without history is left out, unless the window is to be learnt from. */
-static PtFrame *understand(const PtSensor *sensor, const PtLiveOptions *live, const GArray *used,
-                           PtTable *table, gint64 first, guint length, GError **error) {
-  g_autofree char *targets = NULL, *past = NULL, *known = NULL, *counters = NULL;
-  for (guint i = 0; i < used->len; i++) {
-    const PtField *field = pt_sensor_field(sensor, g_array_index(used, guint, i));
-    const char *name = table->header->columns[i];
-    if (field->role != PT_ROLE_TARGET) {
-      list(field->role == PT_ROLE_PAST ? &past : &known, name);
-    } else if (live->outcomes || has_values(table, i, length)) {
-      list(&targets, name);
-      if (field->kind == PT_FIELD_COUNTER)
-        list(&counters, name);
-    }
+/* A target without history is left out, unless the window is to be learnt from. */
+static void list_target(View *view, const PtTable *table, guint column, gboolean counter) {
+  const PtField *field = pt_sensor_field(view->sensor, g_array_index(view->used, guint, column));
+  PtTally tally = {0};
+  for (guint row = 0; row < view->length && (counter || !tally.readings); row++)
+    pt_tally_add(&tally, pt_table_row(table, row)[column]);
+  if (!tally.readings && !view->options->outcomes)
+    return;
+  list(&view->targets, table->header->columns[column]);
+  if (counter && (field->kind == PT_FIELD_COUNTER || pt_tally_seldom_falls(&tally)))
+    list(&view->counters, table->header->columns[column]);
+}
+
+static void fill_column(View *view, PtTable *table, guint column) {
+  const PtSensor *sensor = view->sensor;
+  guint index = g_array_index(view->used, guint, column);
+  const PtField *field = pt_sensor_field(sensor, index);
+  gboolean counter = pt_history_shows_counter(sensor, view->options, index, view->first,
+                                              view->first + view->length - 1);
+  pt_history_fold(sensor, view->options, index, counter, view->first, view->count,
+                  pt_table_row(table, 0) + column, view->used->len);
+  for (guint row = 0; field->kind == PT_FIELD_CATEGORY && row < view->count; row++) {
+    double *cell = pt_table_row(table, row) + column;
+    *cell = *cell >= 0 && *cell < sensor->labels->len ? pt_cell_from_label((guint)*cell) : NAN;
   }
-  if (!targets) {
-    pt_table_unref(table);
-    return NULL;
-  }
-  gboolean find_counters = g_strcmp0(live->frame.columns.counters, "auto") == 0;
+  if (field->role == PT_ROLE_TARGET)
+    list_target(view, table, column, counter);
+  else
+    list(field->role == PT_ROLE_PAST ? &view->past : &view->known, table->header->columns[column]);
+}
+
+/* Columns are named by their positions, and labels start with a letter, so that the frame takes
+ * neither for something else. */
+static PtTable *tabulate(View *view) {
+  const PtSensor *sensor = view->sensor;
+  GStrv names = g_new0(char *, view->used->len + 1);
+  for (guint i = 0; i < view->used->len; i++)
+    names[i] = g_strdup_printf("%u", i);
+  PtTable *table = pt_view_table(sensor, "the stream", names, "c");
+  PtGrid grid = pt_history_grid(sensor);
+  guint id = pt_table_intern(table, sensor->id);
+  g_array_set_size(table->stamps, view->count);
+  g_array_set_size(table->cells, view->count * view->used->len);
+  for (guint row = 0; row < view->count; row++)
+    *pt_table_stamp(table, row) = (PtStamp){time_of(sensor, &grid, view->first + row), id, row};
+  for (guint i = 0; i < view->used->len; i++)
+    fill_column(view, table, i);
+  return table;
+}
+
+static PtFrame *understand(View *view, GError **error) {
+  const PtSensor *sensor = view->sensor;
+  g_autoptr(PtTable) table = tabulate(view);
   PtFrameOptions options = {
-      .columns = {targets, past ? past : "none", known, find_counters ? "auto" : counters},
+      .columns = {view->targets, view->past ? view->past : "none", view->known, view->counters},
       .by_rows = sensor->by_rows,
       .step = sensor->grid.step,
       .grid = pt_history_grid(sensor),
+      .zone = sensor->by_rows ? sensor->grid.zone : NULL,
       .horizon.steps = sensor->horizon,
       .context.steps = sensor->context,
-      .max_context = live->frame.max_context,
-      .reach = live->frame.reach,
+      .max_context = view->options->frame.max_context,
+      .reach = view->options->frame.reach,
       .endless = TRUE,
-      .first_row = first};
-  return pt_frame_new(table, NULL, &options, error);
+      .first_row = view->first};
+  return view->targets ? pt_frame_new(g_steal_pointer(&table), NULL, &options, error) : NULL;
 }
 
 /* What the frame cannot know from its rows. */
-static void complete(PtFrame *frame, const PtSensor *sensor, const GArray *used, gint64 shift) {
+static void complete(PtFrame *frame, const View *view, gint64 shift) {
   for (guint i = 0; i < frame->columns->len; i++) {
-    const PtField *field =
-        pt_sensor_field(sensor, g_array_index(used, guint, pt_frame_column(frame, i)->index));
+    guint index = g_array_index(view->used, guint, pt_frame_column(frame, i)->index);
+    const PtField *field = pt_sensor_field(view->sensor, index);
     g_free(frame->names[i]);
     frame->names[i] = g_strdup(field->name);
     if (field->role == PT_ROLE_TARGET)
-      pt_frame_series(frame, 0)->first_negative[i] = MAX(field->first_negative, G_MININT64 / 2) - shift;
+      pt_frame_series(frame, 0)->first_negative[i] =
+          MAX(field->first_negative, G_MININT64 / 2) - shift;
   }
 }
 
 PtFrame *pt_view_frame(const PtSensor *sensor, const PtLiveOptions *options, gint64 origin,
                        PtCut *cut, GError **error) {
-  if (sensor->rows.count == 0)
-    return NULL;
   int context = MIN(sensor->context, options->frame.max_context);
-  gint64 begun = sensor->by_rows ? pt_history_cell(sensor, 0)
-                                 : pt_history_cell_at(sensor, sensor->begun);
-  gint64 first = MAX(origin - context + 1, begun);
+  gint64 first = MAX(origin - context + 1, pt_history_first_cell(sensor));
   gint64 ahead = options->outcomes || options->frame.columns.known ? sensor->horizon : 0;
   gint64 last = MIN(origin + ahead, pt_history_cell(sensor, sensor->rows.count - 1));
   if (origin < first || last < origin)
     return NULL;
-  g_autoptr(GArray) used = used_fields(sensor);
-  g_autoptr(PtFrame) frame =
-      understand(sensor, options, used, tabulate(sensor, options, used, first, last - first + 1),
-                 first, origin - first + 1, error);
+  g_auto(View) view = {
+      sensor, options, first, origin - first + 1, last - first + 1, used_fields(sensor)};
+  g_autoptr(PtFrame) frame = understand(&view, error);
   if (!frame)
     return NULL;
   gint64 shift = sensor->by_rows ? first : 0;
-  complete(frame, sensor, used, shift);
+  complete(frame, &view, shift);
   *cut = (PtCut){pt_frame_series(frame, 0),
                  origin - shift,
                  context,

@@ -24,7 +24,7 @@ static gboolean check_events(PtLiveMode *mode, GError **error) {
 
 static gboolean emit(gpointer data, PtWindow *window, GError **error) {
   PtLiveMode *mode = data;
-  gboolean full = pt_live_mode_gather(mode, window);
+  gboolean full = pt_batcher_take(&mode->batcher, window);
   return check_events(mode, error) &&
          (!full || pt_stage_push(mode->stage, pt_live_mode_take_batch(mode, FALSE)));
 }

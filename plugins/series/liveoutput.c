@@ -36,14 +36,6 @@ PtLimits pt_ask_batch_limits(gpointer stage, PtFrameOptions *options, int batch_
   return limits;
 }
 
-gboolean pt_live_mode_gather(PtLiveMode *mode, PtWindow *window) {
-  PtLimits limits = mode->batcher.limits;
-  mode->batcher.limits.rows = mode->batcher.limits.tokens = G_MAXINT;
-  pt_batcher_add(&mode->batcher, window);
-  mode->batcher.limits = limits;
-  return mode->batcher.rows >= limits.rows || mode->batcher.tokens >= limits.tokens;
-}
-
 void pt_live_mode_ask(PtLiveMode *mode, gboolean always) {
   if (!gst_pad_check_reconfigure(source_of(mode)) && !always)
     return;
@@ -137,7 +129,7 @@ gpointer pt_live_mode_push_due(gpointer mode) {
     tick = now + TICK;
     pt_live_mode_ask(self, FALSE);
     for (PtWindow *window; now >= deadline && (window = pt_live_take(self->live));)
-      if (pt_live_mode_gather(self, window)) {
+      if (pt_batcher_take(&self->batcher, window)) {
         full = self->batcher.windows->len;
         break;
       }

@@ -43,8 +43,7 @@ static void live_windows_are_the_rolling_ones(void) {
   write_file("e.csv", "timestamp,text\n40,a\n90,b\n");
   for (gsize i = 0; i < G_N_ELEMENTS(grids); i++) {
     g_autofree char *options = g_strconcat(
-        "target=y counters=none outcomes=true horizon=10 stride=5 context=30 events=e.csv ",
-        grids[i], NULL);
+        "target=y outcomes=true horizon=10 stride=5 context=30 events=e.csv ", grids[i], NULL);
     g_autoptr(GPtrArray) rolling = windows_of(WINDOW "windows=99 %s", options);
     g_auto(Collected) live =
         collect(MODEL_READS_EVENTS, WINDOW "mode=live batch-size=8 %s", options);
