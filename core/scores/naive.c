@@ -12,6 +12,17 @@ typedef struct {
   int seasons; /* to average; 0 takes the latest value */
 } History;
 
+/* The latest value at a phase of the horizon; else the latest of all. */
+static double latest_at(const History *history, int phase) {
+  for (int i = history->length - history->season + phase; i >= 0; i -= history->season)
+    if (!isnan(history->values[i]))
+      return history->values[i];
+  int last = history->length - 1;
+  while (last >= 0 && isnan(history->values[last]))
+    last--;
+  return last >= 0 ? history->values[last] : NAN;
+}
+
 /* The mean of the values at the phase of `at` that lie in the last seasons before the `end`. */
 static double average(const History *history, int end, int at, int *count) {
   int latest = end - history->season + (at - end) % history->season;
@@ -52,16 +63,16 @@ static void forecast_row(const PtNaive *naive, PtForecast *forecast, int row,
                      naive->method == PT_NAIVE_MEAN      ? window->length
                      : naive->method == PT_NAIVE_AVERAGE ? naive->seasons
                                                          : 0};
-  double noise = noise_of(&history, naive->method == PT_NAIVE_MEAN);
+  double noise = naive->bands ? noise_of(&history, naive->method == PT_NAIVE_MEAN) : 0;
   forecast->deviations[row] = noise;
   forecast->floors[row] = window->never_negative[row] ? 0 : -INFINITY;
   for (int phase = 0; phase < MIN(history.season, window->horizon); phase++) {
     int count;
     double point = average(&history, history.length, history.length + phase, &count);
     if (count == 0)
-      point = pt_seasonal_naive(history.values, history.length, history.season, phase);
+      point = latest_at(&history, phase);
     for (gint64 step = phase, ahead = 1; step < window->horizon; step += history.season, ahead++) {
-      double spread = naive->bands ? noise * sqrt(count ? 1 + 1.0 / count : (double)ahead) : 0;
+      double spread = noise * sqrt(count ? 1 + 1.0 / count : (double)ahead);
       for (int i = 0; i < forecast->n_levels; i++)
         pt_forecast_at(forecast, row, (int)step)[i] =
             MAX(forecast->floors[row], point + scores[i] * spread);
@@ -88,4 +99,10 @@ PtForecast *pt_naive_forecast(const PtNaive *naive, const PtWindow *window, cons
   g_autoptr(PtWindow) increments = pt_counters_difference(window);
   g_autoptr(PtForecast) steps = forecast_at(naive, increments, all, G_N_ELEMENTS(all));
   return pt_forecast_finish(steps, &(PtFinish){.levels = levels, .floor = NAN});
+}
+
+PtForecast *pt_naive_yardstick(const PtWindow *window, int season) {
+  g_autoptr(GArray) median = g_array_new(FALSE, FALSE, sizeof(double));
+  g_array_append_vals(median, &(double){0.5}, 1);
+  return pt_naive_forecast(&(PtNaive){PT_NAIVE_SEASONAL, .season = season}, window, median);
 }

@@ -18,3 +18,6 @@ typedef struct {
 
 /* Of the window's targets, at `levels`, an array of double. */
 PtForecast *pt_naive_forecast(const PtNaive *naive, const PtWindow *window, const GArray *levels);
+
+/* Seasonal naive with no band, at the single level 0.5: what scores are relative to. */
+PtForecast *pt_naive_yardstick(const PtWindow *window, int season);

@@ -19,14 +19,3 @@ double pt_seasonal_scale(const double *history, int length, int season) {
   }
   return pairs ? total / pairs : 0;
 }
-
-static double latest(const double *history, int from, int stride) {
-  while (from >= 0 && isnan(history[from]))
-    from -= stride;
-  return from >= 0 ? history[from] : NAN;
-}
-
-double pt_seasonal_naive(const double *history, int length, int season, int step) {
-  double value = latest(history, length - season + step % season, season);
-  return isnan(value) ? latest(history, length - 1, 1) : value;
-}

@@ -1,4 +1,4 @@
-/* What a history says at the distance of one season: the yardsticks of every score. */
+/* The season of a window, and how much its history changes in one. */
 #pragma once
 
 #include "core/series/window.h"
@@ -9,7 +9,3 @@ int pt_window_season(const PtWindow *window, int wanted);
 
 /* The mean absolute change over `season` steps, which scales MASE; 0 if there is no such pair. */
 double pt_seasonal_scale(const double *history, int length, int season);
-
-/* The latest value at the phase of the horizon's `step`, counted from 0; else the latest of all;
- * else NaN. */
-double pt_seasonal_naive(const double *history, int length, int season, int step);

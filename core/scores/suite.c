@@ -134,7 +134,6 @@ PtWindow *pt_suite_cut(const PtSuiteGroup *group, const PtDataset *dataset, cons
   PtWindow *window = pt_annotations_cut(dataset->annotations, dataset->frame, cut);
   window->group = group->name;
   window->season = group->season;
-  window->rows_so_far = cut->origin + 1;
   for (int row = 0; row < window->n_targets; row++) {
     window->never_negative[row] = TRUE;
     for (int i = 0; i < window->length; i++)

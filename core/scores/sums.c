@@ -1,5 +1,6 @@
 #include "core/scores/sums.h"
 
+#include "core/scores/naive.h"
 #include "core/scores/season.h"
 #include "opencl/launch.h"
 
@@ -54,8 +55,8 @@ static gboolean find_deciles(const PtForecast *forecast, int *places, GError **e
 
 /* Misses are taken in double and divided by the largest, so that f32 loses nothing to the level or
  * the size of a series. */
-static void add_target(Work *work, const PtForecast *forecast, int row, const int *deciles,
-                       int season) {
+static void add_target(Work *work, const PtForecast *forecast, const PtForecast *naive, int row,
+                       const int *deciles, int season) {
   const PtWindow *window = forecast->window;
   const double *history = pt_window_history(window, row), *outcome = pt_window_outcome(window, row);
   Units units = {DBL_MIN, pt_seasonal_scale(history, window->length, season)};
@@ -67,7 +68,7 @@ static void add_target(Work *work, const PtForecast *forecast, int row, const in
       continue;
     for (int i = 0; i < PT_DECILES; i++)
       misses[count++] = pt_forecast_at(forecast, row, step)[deciles[i]] - outcome[step];
-    misses[count++] = pt_seasonal_naive(history, window->length, season, step) - outcome[step];
+    misses[count++] = *pt_forecast_at(naive, row, step) - outcome[step];
     scored.sums.of[PT_SUM_MAGNITUDE] += fabs(outcome[step]);
     scored.sums.of[PT_SUM_POINTS]++;
   }
@@ -120,8 +121,12 @@ GArray *pt_score_forecasts(PtDevice *device, const GPtrArray *forecasts, int sea
     int deciles[PT_DECILES];
     if (!find_deciles(forecast, deciles, error))
       return NULL;
-    for (int row = 0; forecast->window->outcome && row < forecast->window->n_targets; row++)
-      add_target(&work, forecast, row, deciles, pt_window_season(forecast->window, season));
+    if (!forecast->window->outcome)
+      continue;
+    int period = pt_window_season(forecast->window, season);
+    g_autoptr(PtForecast) naive = pt_naive_yardstick(forecast->window, period);
+    for (int row = 0; row < forecast->window->n_targets; row++)
+      add_target(&work, forecast, naive, row, deciles, period);
   }
   return misses->len == 0 || add_up(device, &work, error) ? g_steal_pointer(&scored) : NULL;
 }

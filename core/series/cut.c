@@ -148,6 +148,8 @@ PtWindow *pt_frame_cut(const PtFrame *frame, const PtCut *cut) {
   window->id = g_strdup(cut->series->id);
   window->n_targets = n_targets;
   window->grid = pt_cut_grid(frame, cut, &window->origin);
+  if (frame->by_rows)
+    window->rows_so_far = frame->first_row + cut->series->forgotten + cut->origin + 1;
   window->gap = cut->gap;
   if (cut->outcome)
     pt_window_add_outcome(window);

@@ -1,7 +1,5 @@
 #include "core/watch/band.h"
 
-#include "core/scores/season.h"
-
 #include <math.h>
 
 #define STEP_WORDS (sizeof(PtBandStep) / sizeof(double))
@@ -54,10 +52,10 @@ static PtBand *allocate(int horizon) {
   return band;
 }
 
-PtBand *pt_band_new(const PtForecast *forecast, PtBandLevels levels, int row) {
+PtBand *pt_band_new(const PtForecast *forecast, const PtForecast *naive, PtBandLevels levels,
+                    int row) {
   const PtWindow *window = forecast->window;
   const double *history = pt_window_history(window, row);
-  int season = pt_window_season(window, 0);
   PtBand *band = allocate(window->horizon);
   band->outside = forecast->levels[levels.low] + 1 - forecast->levels[levels.high];
   band->low_score = -pt_normal_quantile(forecast->levels[levels.low]);
@@ -65,10 +63,9 @@ PtBand *pt_band_new(const PtForecast *forecast, PtBandLevels levels, int row) {
   band->resolution = find_resolution(history, window->length);
   for (int step = 0; step < window->horizon; step++) {
     const double *values = pt_forecast_at(forecast, row, step);
-    band->steps[step] = (PtBandStep){
-        pt_band_median(forecast, levels, row, step), values[levels.low], values[levels.high],
-        step < season ? pt_seasonal_naive(history, window->length, season, step)
-                      : band->steps[step - season].naive};
+    band->steps[step] =
+        (PtBandStep){pt_band_median(forecast, levels, row, step), values[levels.low],
+                     values[levels.high], *pt_forecast_at(naive, row, step)};
   }
   return band;
 }

@@ -30,7 +30,8 @@ typedef struct {
 
 PT_DECLARE_SHARED(PtBand, pt_band)
 
-PtBand *pt_band_new(const PtForecast *forecast, PtBandLevels levels, int row);
+PtBand *pt_band_new(const PtForecast *forecast, const PtForecast *naive, PtBandLevels levels,
+                    int row);
 
 /* How far `value` lies from the median of a step counted from 0, as if each side were normal. */
 double pt_band_deviations(const PtBand *band, int step, double value);

@@ -1,5 +1,7 @@
 #include "core/watch/calibrator.h"
 
+#include "core/scores/naive.h"
+
 PtCalibrator *pt_calibrator_new(const PtCalibration *calibration, PtLedgerLimits limits) {
   PtCalibrator *calibrator = g_new(PtCalibrator, 1);
   *calibrator = (PtCalibrator){
@@ -23,6 +25,7 @@ PtForecast *pt_calibrate(PtCalibrator *calibrator, const PtForecast *forecast, G
   PtBandLevels levels;
   if (window->gap || !pt_band_levels_find(forecast, &levels))
     return pt_forecast_ref(forecast);
+  g_autoptr(PtForecast) naive = pt_naive_yardstick(window, 0);
   PtForecast *calibrated = pt_forecast_copy(forecast);
   calibrated->records = g_new0(PtTrackRecord, forecast->n_rows);
   for (int row = 0; row < forecast->n_rows; row++) {
@@ -31,7 +34,8 @@ PtForecast *pt_calibrate(PtCalibrator *calibrator, const PtForecast *forecast, G
         calibrator->tracks, (PtLedgerKey){window->group, window->id, window->names[row]}, &fresh);
     if (fresh)
       pt_track_init(track, &calibrator->calibration);
-    pt_track_forecast(track, &calibrator->calibration, calibrated, levels, row, anomalies);
+    pt_track_forecast(track, &calibrator->calibration,
+                      &(PtCalibrating){calibrated, naive, levels, row}, anomalies);
     make_room(calibrator, track);
   }
   return calibrated;

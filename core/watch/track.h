@@ -1,6 +1,6 @@
 /* Online conformal calibration of one target of one series.
  *
- * Every quantile is moved from the median by a factor. Each outcome outside the band raises the
+ * The band's edges are moved from the median by a factor. Each outcome outside the band raises the
  * factor's logarithm and each inside lowers it, in the proportion that balances when the band
  * covers what it claims.
  *
@@ -17,7 +17,7 @@
 
 typedef struct {
   double initial;  /* the factor of a new series */
-  double rate;     /* the least that its logarithm moves for a whole miss */
+  double rate;     /* what its logarithm gains from a horizon of misses, over one of hits */
   gboolean adjust; /* without it, forecasts are only judged */
 } PtCalibration;
 
@@ -34,8 +34,12 @@ typedef struct {
   int probe_age;          /* the steps from its origin to the newest's */
   int seen;               /* the steps past the newest's origin that have been observed */
 
-  double log_factor, lessons; /* the latter is the weight of the outcomes so far */
-  double log_tail;            /* of what anomaly scores are divided by */
+  double reading;     /* a counter's latest, else NaN */
+  gboolean was_reset; /* it has fallen since the newest's origin */
+
+  double log_factor;
+  double width;    /* the usual one of the model's band */
+  double log_tail; /* of what anomaly scores are divided by */
   double anomaly;
   PtRunningSums running;
 } PtTrack;
@@ -43,10 +47,18 @@ typedef struct {
 void pt_track_init(PtTrack *track, const PtCalibration *calibration);
 void pt_track_clear(PtTrack *track);
 
-/* Observes what is new in the forecast's history, then calibrates its `row` in place and keeps its
+/* One target of a forecast that is being calibrated. */
+typedef struct {
+  PtForecast *forecast;
+  const PtForecast *naive; /* from pt_naive_yardstick() */
+  PtBandLevels levels;
+  int row;
+} PtCalibrating;
+
+/* Observes what is new in the forecast's history, then calibrates it in place and keeps its
  * band. Each sample that had a forecast adds to `anomalies`. */
-void pt_track_forecast(PtTrack *track, const PtCalibration *calibration, PtForecast *forecast,
-                       PtBandLevels levels, int row, GArray *anomalies);
+void pt_track_forecast(PtTrack *track, const PtCalibration *calibration, const PtCalibrating *work,
+                       GArray *anomalies);
 
 /* Observes a sample ahead of the next forecast, unless it has been already. */
 void pt_track_arrival(PtTrack *track, const PtCalibration *calibration, const PtArrival *arrival,

@@ -1,7 +1,7 @@
 /* The horizontal axis counts steps from the first origin. */
 #include "plugins/forecast/fanchart.h"
 
-#include "core/scores/season.h"
+#include "core/scores/naive.h"
 #include "core/series/place.h"
 
 #include <math.h>
@@ -137,14 +137,9 @@ static void draw_fan(PtChart *chart, Fan fan, gboolean legend) {
   }
 }
 
-static void draw_naive(const PtChart *chart, Fan fan, int wanted_season) {
-  const PtWindow *window = fan.forecast->window;
-  int season = pt_window_season(window, wanted_season);
-  g_autofree double *values = g_new(double, window->horizon);
-  for (int step = 0; step < window->horizon; step++)
-    values[step] =
-        pt_seasonal_naive(pt_window_history(window, fan.row), window->length, season, step);
-  pt_chart_line(chart, (PtCurve){values, window->horizon, 1, fan.x + 1, 1}, NAIVE_COLOUR);
+static void draw_naive(const PtChart *chart, Fan fan, int season) {
+  g_autoptr(PtForecast) naive = pt_naive_yardstick(fan.forecast->window, season);
+  pt_chart_line(chart, level_curve((Fan){naive, fan.row, fan.x}, 0), NAIVE_COLOUR);
 }
 
 static void include_curve(PtRange *x, PtRange *y, PtCurve curve) {

@@ -26,10 +26,10 @@ typedef struct {
 static const PtProperty properties[] = {
     {"adjust", PT_BOOLEAN, FIELD(calibration.adjust), "true",
      .blurb = "Change the forecasts; otherwise only score samples against them"},
-    {"initial", PT_REAL, FIELD(calibration.initial), "1.1",
-     "How much a new series' bands are widened", 0.5, 16, NULL},
-    {"rate", PT_REAL, FIELD(calibration.rate), "0.03",
-     "How fast a long-known series' bands follow its misses", 0, 1, NULL},
+    {"initial", PT_REAL, FIELD(calibration.initial), "1.12",
+     "How much a new series' bands are widened", 0.7, 16, NULL},
+    {"rate", PT_REAL, FIELD(calibration.rate), "0.2", "How fast a series' bands follow its misses",
+     0, 1, NULL},
     PT_KEEPER_PROPERTIES(PtForecastCalibrate),
     {0},
 };

@@ -12,6 +12,7 @@ import itertools
 import json
 import subprocess
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,21 +33,14 @@ class Settings(NamedTuple):
     """The constants of core/watch/track.c, each with a value for every candidate."""
 
     initial: Array
-    sharing: Array
-    first_rate: Array
-    halving_weight: Array
     rate: Array
-    least_factor: Array
+    inner_power: Array
+    width_pull: Array
 
 
-CANDIDATES = [
-    [1.0, 1.1, 1.2],
-    [0.5, 0.75, 1.0],
-    [0.05, 0.1, 0.2, 0.4],
-    [10, 40],
-    [0.03],
-    [0.5, 0.8],
-]
+UNCHANGED = (1, 0, 0, 0)
+CANDIDATES = [[1.0, 1.12], [0.1, 0.2, 0.4], [0, 3], [0, 0.1, 0.3]]
+LEAST_FACTOR, MOST_FACTOR, LEAST_HORIZON, WIDTH_RATE = 0.7, 16, 8, 0.1
 
 
 def copy_some_series(source: Path, folder: Path) -> int:
@@ -91,32 +85,45 @@ def load(path: Path) -> list[Array]:
     return [np.array(rows).reshape(-1, horizon, 10) for rows in series.values()]
 
 
+def calibrate(series: Array, settings: Settings, floor: float) -> Iterator[Array]:
+    """For each window, [candidate, step, decile]."""
+    log_factor, usual = np.log(settings.initial), 0.0
+    weight = 1 / max(series.shape[1], LEAST_HORIZON)
+    shares = (np.abs(LEVELS - 0.5) / 0.4) ** settings.inner_power[:, None]
+    for window in series:
+        raw, median, outcome = window[:, :9], window[:, 4:5], window[:, 9]
+        widths = raw[:, 8:] - raw[:, :1]
+        pull = np.ones_like(log_factor)
+        if (width := widths.mean()) > 0:
+            usual += (WIDTH_RATE if usual else 1) * (width - usual)
+            pull = min(usual / width, MOST_FACTOR) ** settings.width_pull
+        powers = np.where(log_factor[:, None] > 0, shares, 1)
+        factors = pull[:, None] * np.exp(log_factor[:, None] * powers)
+        moved = np.maximum(median + factors[:, None] * (raw - median), floor)
+        quantiles = np.where(raw > floor, moved, raw)
+        yield quantiles
+        for step in np.flatnonzero((widths[:, 0] > 0) & ~np.isnan(outcome)):
+            low, high = quantiles[:, step, ::8].T - outcome[step]
+            log_factor += settings.rate * weight * (0.8 - ((low <= 0) & (high >= 0)))
+            log_factor = np.clip(log_factor, np.log(LEAST_FACTOR), np.log(MOST_FACTOR))
+
+
 def replay(series: Array, settings: Settings) -> Array:
     """[cold or warm, points or covered or pinball, candidate]"""
     sums = np.zeros((2, 3, len(settings.rate)))
     floor = 0 if np.nanmin(series) >= 0 else -np.inf
-    log_factor, lessons = np.log(settings.initial), np.zeros_like(settings.rate)
-    weight = float(series.shape[1]) ** -settings.sharing
-    for index, whole in enumerate(series):
-        window = whole[~np.isnan(whole[:, 9])]
-        raw, median, outcome = window[:, :9], window[:, 4:5], window[:, 9]
-        widened = median + np.exp(log_factor)[:, None, None] * (raw - median)
-        quantiles = np.where(raw > floor, np.maximum(widened, floor), raw)
-        covered = (quantiles[..., 0] <= outcome) & (outcome <= quantiles[..., 8])
-        miss = outcome[:, None] - quantiles
-        pinball = ((LEVELS - (miss < 0)) * miss).sum((1, 2))
-        sums[int(index >= COLD_WINDOWS)] += [0 * pinball + len(window), covered.sum(1), pinball]
-        for step in np.flatnonzero(raw[:, 0] < raw[:, 8]):
-            rate = settings.first_rate / (1 + lessons / settings.halving_weight)
-            log_factor += np.maximum(rate, settings.rate) * weight * (0.8 - covered[:, step])
-            log_factor = np.clip(log_factor, np.log(settings.least_factor), np.log(16))
-            lessons += weight
+    for index, quantiles in enumerate(calibrate(series, settings, floor)):
+        miss = series[index, :, 9:] - quantiles
+        sums[int(index >= COLD_WINDOWS)] += [
+            np.isfinite(miss[..., 0]).sum(1),
+            ((miss[..., 0] >= 0) & (miss[..., 8] <= 0)).sum(1),
+            np.nansum((LEVELS - (miss < 0)) * miss, (1, 2)),
+        ]
     return sums
 
 
 def compare(folder: Path) -> None:
-    unchanged = (1, 1, 0, 1, 0, 1)
-    candidates = np.array([unchanged, *itertools.product(*CANDIDATES)], dtype=float)
+    candidates = np.array([UNCHANGED, *itertools.product(*CANDIDATES)], dtype=float)
     settings = Settings(*candidates.T)
     files = sorted(folder.glob("*.csv"))
     sums = np.array([sum(replay(series, settings) for series in load(path)) for path in files])
