@@ -13,12 +13,19 @@ PtName pt_name(const char *format, ...) {
   return name;
 }
 
+/* Whether gradients pass the decoder on their way to Pythia's own layers. */
+static gboolean latents_learn(const PtStore *store) {
+  return pt_store_rate(store, "predictor") + pt_store_rate(store, "context") +
+             pt_store_rate(store, "correction") + pt_store_rate(store, "readout") >
+         0;
+}
+
 void pt_loader_enter(PtLoader *loader, const char *group, const char *prefix, gboolean decoding) {
   const PtStore *store = loader->store;
   g_strlcpy(loader->group, group, sizeof loader->group);
   loader->after_learner = loader->after_learner || pt_store_rate(store, group) > 0;
-  loader->live = loader->after_learner || (decoding && store->rules) || !loader->file->path ||
-                 pt_store_has(store, prefix);
+  loader->live = loader->after_learner || (decoding && latents_learn(store)) ||
+                 !loader->file->path || pt_store_has(store, prefix);
 }
 
 /* Borrowed from the store. 0 rows make a vector. */

@@ -3,6 +3,8 @@
 #include "core/hub/hub.h"
 #include "core/model/manifest.h"
 
+#include <dlfcn.h>
+
 /* Raise this when loading derives other weights from the same checkpoint. */
 #define LOADER_VERSION "2"
 
@@ -25,13 +27,32 @@ static void model_clear(PtModel *model) {
 
 PT_DEFINE_SHARED(PtModel, pt_model, model_clear)
 
+/* It lies beside this library, wherever that has been built, installed or moved to. */
+static char *locate_shipped(GError **error) {
+  Dl_info library = {.dli_fname = ""};
+  dladdr(pt_model_files, &library);
+  g_autofree char *home = g_path_get_dirname(library.dli_fname);
+  for (const char *const *place = (const char *[]){"gst-pythia/models", "models", NULL}; *place;
+       place++) {
+    g_autofree char *folder = g_build_filename(home, *place, "pythia", NULL);
+    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
+      return g_canonicalize_filename(folder, NULL);
+  }
+  return pt_fail_null(
+      error, PT_ERROR_MODEL,
+      PT_SHIPPED_MODEL " is missing from %s/gst-pythia/models; install gst-pythia again", home);
+}
+
 char *pt_model_locate(const char *name, PtProgress progress, GError **error) {
+  if (g_str_equal(name, PT_SHIPPED_MODEL))
+    return locate_shipped(error);
   if (!g_file_test(name, G_FILE_TEST_IS_DIR)) {
     if (pt_hub_is_name(name))
       return pt_hub_fetch(name, pt_model_files, progress, error);
-    return pt_fail_null(error, PT_ERROR_MODEL,
-                        "the model \"%s\" is neither a folder nor a Hugging Face name such as %s",
-                        name, PT_DEFAULT_MODEL);
+    return pt_fail_null(
+        error, PT_ERROR_MODEL,
+        "the model \"%s\" is neither a folder nor a Hugging Face name such as amazon/chronos-2",
+        name);
   }
   for (const char *const *file = pt_model_files; *file; file++) {
     g_autofree char *path = g_build_filename(name, *file, NULL);

@@ -4,6 +4,8 @@
 
 #include "core/model/backbone.h"
 
+/* The Pythia that ships with the library. */
+#define PT_SHIPPED_MODEL "builtin:pythia"
 #define PT_DEFAULT_MODEL "amazon/chronos-2"
 
 /* The files of a model, ending in NULL. */

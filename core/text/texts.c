@@ -19,10 +19,6 @@ const float *pt_texts_find(const PtTexts *texts, const char *text) {
   return vector ? g_bytes_get_data(vector, NULL) : NULL;
 }
 
-gboolean pt_window_has_context(const PtWindow *window) {
-  return window->description || window->events->len > 0 || window->n_rows > window->n_targets;
-}
-
 char *pt_window_describe_frequency(const PtWindow *window) {
   if (window->grid.anchor.notation == PT_NOTATION_NUMBER)
     return g_strdup("Sampled at regular steps.");

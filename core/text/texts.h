@@ -15,10 +15,6 @@ PtTexts *pt_texts_new(int width);
 /* NULL for a text that was not embedded. */
 const float *pt_texts_find(const PtTexts *texts, const char *text);
 
-/* Whether a window has anything for a context module: a description, events or covariates. Only
- * then are these embedded: those texts, its covariates' names, and its frequency's description. */
-gboolean pt_window_has_context(const PtWindow *window);
-
 /* Such as "Sampled every 15 minutes." */
 char *pt_window_describe_frequency(const PtWindow *window);
 

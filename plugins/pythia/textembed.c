@@ -19,7 +19,7 @@ typedef struct {
   PtStage parent;
   char *encoder_name, *prefix, *vectors_path;
   int precision, replace, seed;
-  gboolean normalize;
+  gboolean normalize, covariates;
 
   PtTexts *given; /* from `vectors_path`, or NULL */
   PtTextEncoder *encoder;
@@ -40,6 +40,9 @@ static const PtProperty properties[] = {
      .record = PT_RECORD_DEFAULT},
     {"normalize", PT_BOOLEAN, offsetof(PtTextEmbed, normalize), "true",
      .blurb = "Scale each vector so that its norm is the square root of its width",
+     .record = PT_RECORD_DEFAULT},
+    {"covariates", PT_BOOLEAN, offsetof(PtTextEmbed, covariates), "true",
+     .blurb = "Embed the names of covariates; without them, a file of numbers needs no encoder",
      .record = PT_RECORD_DEFAULT},
     {"replace", PT_CHOICE, offsetof(PtTextEmbed, replace),
      .blurb = "Replace every vector, to test what a model makes of them",
@@ -106,7 +109,7 @@ static void add_once(GPtrArray *texts, GHashTable *seen, const char *text) {
 }
 
 /* Each text once. The first `*n_written` are descriptions and events; labels of ours follow. */
-static GPtrArray *list_texts(const GPtrArray *windows, guint *n_written) {
+static GPtrArray *list_texts(const GPtrArray *windows, gboolean covariates, guint *n_written) {
   GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
   for (guint i = 0; i < windows->len; i++) {
@@ -118,9 +121,10 @@ static GPtrArray *list_texts(const GPtrArray *windows, guint *n_written) {
   *n_written = texts->len;
   for (guint i = 0; i < windows->len; i++) {
     const PtWindow *window = pt_window_whole(windows->pdata[i]);
-    if (!pt_window_has_context(window))
+    int end = covariates ? window->n_rows : window->n_targets;
+    if (!window->description && window->events->len == 0 && end == window->n_targets)
       continue;
-    for (int row = window->n_targets; row < window->n_rows; row++)
+    for (int row = window->n_targets; row < end; row++)
       add_once(texts, seen, window->names[row]);
     g_autofree char *frequency = pt_window_describe_frequency(window);
     add_once(texts, seen, frequency);
@@ -185,7 +189,8 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   if (!self->given && !choose_encoder(self, model, error))
     return FALSE;
   guint n_written;
-  g_autoptr(GPtrArray) list = list_texts(pt_batch_get(batch, "windows"), &n_written);
+  g_autoptr(GPtrArray) list =
+      list_texts(pt_batch_get(batch, "windows"), self->covariates, &n_written);
   g_autoptr(PtTexts) raw = find_raw(self, list, n_written, error);
   if (!raw)
     return FALSE;

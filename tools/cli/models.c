@@ -14,23 +14,22 @@ static const PtOption options[] = {
 
 static void list(void) {
   g_auto(GStrv) names = pt_hub_list_cached();
-  gboolean has_default = FALSE;
+  puts(PT_SHIPPED_MODEL " (default)\n   Pythia on amazon/chronos-2, which is fetched on first use");
   for (char **name = names; *name; name++) {
     g_autofree char *folder = pt_hub_find_cached(*name, pt_model_files);
     const char *kind = folder ? pt_model_identify(folder) : NULL;
-    gboolean is_default = g_str_equal(*name, PT_DEFAULT_MODEL);
+
     if (kind)
-      printf("%s%s\n   %s, in %s\n", *name, is_default ? " (default)" : "", kind, folder);
-    has_default = has_default || (kind && is_default);
+      printf("%s\n   %s, in %s\n", *name, kind, folder);
   }
-  if (!has_default)
-    puts(PT_DEFAULT_MODEL " (default)\n   not downloaded yet; `pythia models pull` fetches it");
 }
 
 static gboolean copy_files(const char *from, const char *to, const char *const *files,
                            GError **error) {
   for (const char *const *file = files; *file; file++) {
     g_autofree char *source = g_build_filename(from, *file, NULL);
+    if (!g_file_test(source, G_FILE_TEST_EXISTS))
+      continue; /* a local text encoder need not have them all */
     g_autofree char *destination = g_build_filename(to, *file, NULL);
     g_autofree char *parent = g_path_get_dirname(destination);
     g_mkdir_with_parents(parent, 0777);
@@ -51,9 +50,11 @@ static gboolean copy_files(const char *from, const char *to, const char *const *
 /* `part` is the subfolder of `to` that gets the copy. Returns the folder that it came from. */
 static char *gather(const char *name, const char *const *files, const char *to, const char *part,
                     GError **error) {
-  g_autofree char *folder = files != pt_model_files && pt_hub_is_name(name)
-                                ? pt_hub_fetch(name, files, pt_console_progress(), error)
-                                : pt_model_locate(name, pt_console_progress(), error);
+  g_autofree char *folder = files == pt_model_files
+                                ? pt_model_locate(name, pt_console_progress(), error)
+                            : g_file_test(name, G_FILE_TEST_IS_DIR)
+                                ? g_strdup(name)
+                                : pt_hub_fetch(name, files, pt_console_progress(), error);
   g_autofree char *destination = to ? g_build_filename(to, part, NULL) : NULL;
   return folder && (!to || copy_files(folder, destination, files, error)) ? g_steal_pointer(&folder)
                                                                           : NULL;
@@ -68,8 +69,10 @@ static gboolean pull(const char *name, const char *to, GError **error) {
     const char *encoder = pt_manifest_property(config, "textembed", "encoder");
     g_autofree char *backbone = pt_manifest_backbone(config, folder, error);
     g_free(backbone ? gather(backbone, pt_model_files, to, "backbone", error) : NULL);
+    g_autofree char *own = g_build_filename(folder, PT_TEXT_ENCODER_FOLDER, NULL);
     if (encoder && !*error && !pt_manifest_property(config, "textembed", "vectors"))
-      g_free(gather(encoder, pt_text_encoder_files, to, PT_TEXT_ENCODER_FOLDER, error));
+      g_free(gather(g_file_test(own, G_FILE_TEST_IS_DIR) ? own : encoder, pt_text_encoder_files, to,
+                    PT_TEXT_ENCODER_FOLDER, error));
   }
   return !*error && puts(to ? to : folder) >= 0;
 }
