@@ -1,0 +1,147 @@
+"""Scheduled events, read by a small model that `pythia train reader` taught a few phrases."""
+
+import csv
+
+import numpy as np
+import pytest
+
+from tests.support.command import assert_refused, launch, pythia, values_of
+from tests.support.series import hours, stack, wave, write_csv
+from tests.text.cases import make_encoder
+
+PHRASES = {
+    "stop": "closed",
+    "surge": "busy",
+    "dip": "quiet",
+    "shift-up": "growth",
+    "shift-down": "decline",
+    "percent-up": "up {percent}%",
+    "percent-down": "down {percent}%",
+    "percent-of": "at {percent}%",
+    "none": "closure cancelled",
+}
+LENGTH, HORIZON = 200, 24
+
+
+@pytest.fixture(scope="module")
+def reader(model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reader")
+    with open(folder / "phrases.csv", "w") as file:
+        rows = [(k, s, t) for k, t in PHRASES.items() for s in ("training", "held-out")]
+        csv.writer(file).writerows([("kind", "split", "text"), *rows])
+    common = ["synthetic", "--context", 16, "--horizon", 16, "--batch-size", 4, "features=none"]
+    start = ["--steps", 1, "width=16", "learn=predictor,context,correction,readout"]
+    start += [f"encoder={make_encoder(folder / 'encoder')}", "validation-batches=0"]
+    read = ["--steps", 250, "validation-batches=0", f"phrases={folder}/phrases.csv"]
+    for recipe, before, more in ("direct", model, start), ("reader", folder / "direct", read):
+        done = pythia("train", recipe, *common, "--model", before, "-o", folder / recipe, *more)
+        assert done.returncode == 0, done.stderr
+    return folder / "reader"
+
+
+def write_events(path, events):
+    """Each is a text, with its first and last step: 1 is the first of the horizon."""
+    columns = {
+        "text": [text for text, _, _ in events],
+        "start": [hours(1, LENGTH - 1 + first)[0] for _, first, _ in events],
+        "end": [hours(1, LENGTH + last)[0] for _, _, last in events],
+    }
+    return write_csv(path, columns)
+
+
+@pytest.fixture
+def run(reader, tmp_path):
+    def forecast(*events, values=None, more=()):
+        values = wave(LENGTH, level=50) if values is None else values
+        series = write_csv(tmp_path / "series.csv", {"time": hours(LENGTH), "y": values})
+        words = ["--events", write_events(tmp_path / "events.csv", events), *more]
+        return pythia("forecast", series, "--model", reader, "--horizon", HORIZON, *words)
+
+    return forecast
+
+
+@pytest.mark.parametrize(
+    ("text", "gain", "note"),
+    [
+        ("closed", 0, "a stop"),
+        ("down 37%", 0.63, "a fall of 37%"),
+        ("down 20-30 per cent %", 0.75, "a fall of 25%"),
+        ("up 12,5%", 1.125, "a rise of 12%"),
+        ("at 40%", 0.4, "a fall of 60%"),
+        ("closure cancelled", 1, "no change"),
+    ],
+)
+def test_an_event_scales_exactly_its_steps(text, gain, note, run):
+    expected, done = values_of(run()), run((text, 5, 19))
+    expected[4:19] *= gain
+    np.testing.assert_allclose(values_of(done), expected, rtol=1e-5)
+    assert f'read "{text}" as {note}' in done.stderr
+
+
+def test_an_unstated_size_widens_the_band(run):
+    plain, busy, quiet = (values_of(run(*e)) for e in ([], [("busy", 1, 24)], [("quiet", 1, 24)]))
+    assert (busy[:, 4] > 1.2 * plain[:, 4]).all() and (quiet[:, 4] < 0.8 * plain[:, 4]).all()
+    assert (busy[:, 8] / busy[:, 0] > plain[:, 8] / plain[:, 0]).all()
+
+
+def test_overlapping_events_multiply(run):
+    expected = values_of(run())
+    expected[2:10] *= 0.5
+    expected[6:14] *= 1.2
+    expected[12:13] = 0
+    got = values_of(run(("down 50%", 3, 10), ("up 20%", 7, 14), ("closed", 13, 13)))
+    np.testing.assert_allclose(got, expected, rtol=1e-5)
+
+
+def test_a_negative_series_moves_in_the_stated_direction(run):
+    values = wave(LENGTH, level=-500)
+    got = values_of(run(("down 30%", 1, 24), values=values))
+    np.testing.assert_allclose(got, 1.3 * values_of(run(values=values)), rtol=1e-5)
+
+
+def test_a_series_recovers_from_a_stop_that_began_in_its_history(run):
+    stopped, unseen = wave(LENGTH, level=50), wave(LENGTH, level=50)
+    stopped[-30:-10], unseen[-30:-10] = 0, np.nan
+    got = values_of(run(("closed", -29, -10), values=stopped))
+    np.testing.assert_array_equal(got, values_of(run(values=unseen)))
+    stopped[-30:] = 0
+    got = values_of(run(("closed", -29, 6), values=stopped))
+    assert (got[:6] == 0).all() and (got[6:, 4] > 25).all()
+
+
+@pytest.mark.parametrize("first, last", [(-20, 100), (-190, 10)])
+def test_a_change_that_the_history_shows_is_not_counted_twice(first, last, run):
+    np.testing.assert_array_equal(values_of(run(("down 50%", first, last))), values_of(run()))
+
+
+def test_only_a_context_module_that_heeds_events_is_steered(run, reader, tmp_path):
+    plain = run().stdout
+    assert run(("closed", 1, 9), more=["--context-module", "nullcontext"]).stdout == plain
+    line = f"""filesrc location={tmp_path}/series.csv ! seriesparse
+      ! serieswindow horizon={HORIZON} events={tmp_path}/events.csv ! pythiapatch model={reader}
+      ! pythiaencode ! pythiapredict ! textembed ! pythiacontext {{}} ! pythiacorrect {{}}
+      ! pythiadecode ! forecastformat ! fdsink"""
+    assert launch(line.format("events=false", "")).stdout == plain
+    assert launch(line.format("", "steer=false")).stdout == plain
+    assert (values_of(launch(line.format("", "")))[:9] == 0).all()
+    assert_refused(run(more=["-q", "--context-module", "pythiacorrect"]), "context module", status=2)
+
+
+def test_finetune_learns_the_size_of_a_real_event(reader, tmp_path):
+    """Here "busy" triples a flat series, which is more than any invented surge does."""
+    random, days = np.random.RandomState(0), np.arange(20, 2000, 12) + np.arange(165) % 5
+    values = 100 + random.randn(2000)
+    values[days] *= 3
+    series = write_csv(tmp_path / "s.csv", stack({"a": {"step": range(2000), "y": values}}))
+    starts = np.append(days, 2003)
+    events = {"timestamp": starts - 15, "start": starts, "end": starts + 1, "text": ["busy"] * 166}
+    words = [series, "--events", write_csv(tmp_path / "e.csv", events), "--time", "step"]
+    words += ["--context", 48, "--horizon", 8]
+    more = ["--steps", 120, "--batch-size", 8, "--rate", 3e-3, "learn=reader"]
+    done = pythia("train", "finetune", *words, "--model", reader, "-o", tmp_path / "run", *more)
+    assert done.returncode == 0, done.stderr
+    before, after = (
+        values_of(pythia("forecast", *words, "--model", model))[3, 4]
+        for model in (reader, tmp_path / "run")
+    )
+    assert before < 220 and 260 < after < 340
