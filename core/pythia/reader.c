@@ -2,6 +2,7 @@
  * the three things that a stated percentage can mean. */
 #include "core/pythia/reader.h"
 
+#include "core/order.h"
 #include "core/series/ticket.h"
 #include "core/tensor/loss.h"
 #include "core/tensor/mix.h"
@@ -19,6 +20,9 @@
 
 /* To move a forecast for a note that means nothing is worse than to miss one that does. */
 #define DOUBT 0.2
+
+/* A choice this likely is taken at its word, so that a stop is zero at every level. */
+#define SURE 0.8
 
 /* How near, in square roots, a choice must be to a true gain to count as right. */
 #define TOLERANCE 0.02
@@ -71,11 +75,6 @@ static GArray *list_words(const GArray *readings, GRand *noise) {
   return terms;
 }
 
-static int by_gain(const void *a, const void *b) {
-  double left = ((const Choice *)a)->gain, right = ((const Choice *)b)->gain;
-  return (left > right) - (left < right);
-}
-
 static void choose_gains(PtReading *reading, const float *scores) {
   Choice choices[CHOICES];
   list_choices(choices, reading->text);
@@ -90,7 +89,9 @@ static void choose_gains(PtReading *reading, const float *scores) {
     total += choices[i].weight = exp(choices[i].weight - best);
     idle += choices[i].gain == 1 ? choices[i].weight : 0;
   }
-  qsort(choices, count, sizeof *choices, by_gain);
+  for (int i = 0; SURE * total < 1 && i < count; i++)
+    choices[i].weight = choices[i].weight < 1 ? 0 : total;
+  qsort(choices, count, sizeof *choices, pt_compare_doubles);
   double below = choices[0].weight;
   for (int i = 0, choice = 0; i < PT_GAINS; i++) {
     while (choice + 1 < count && below < total * (i + 0.5) / PT_GAINS)

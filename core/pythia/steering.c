@@ -1,9 +1,11 @@
 #include "core/pythia/steering.h"
 
+#include "core/order.h"
 #include "core/series/mixture.h"
 #include "core/tensor/mix.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* After so many steps, a backbone has seen enough of a change to continue it. */
 #define SETTLED 4
@@ -148,6 +150,8 @@ static void steer_step(const PtSteering *self, guint first, guint end, PtForecas
   for (guint i = first; i < end; i++) {
     if (!acts_at(self, i, step))
       continue;
+    if (!acting)
+      qsort(values, count, sizeof *values, pt_compare_doubles);
     for (int g = 0; g < PT_GAINS; g++) {
       double gain = reading_at(self, i)->gains[g * (6 * acting + 1) % PT_GAINS];
       double *curve = room + (gsize)g * count;

@@ -1,5 +1,6 @@
 #include "core/series/mixture.h"
 
+#include "core/order.h"
 #include "core/series/forecast.h"
 
 #include <stdlib.h>
@@ -7,11 +8,6 @@
 typedef struct {
   double value, weight;
 } Sample;
-
-static int by_value(const void *a, const void *b) {
-  double left = ((const Sample *)a)->value, right = ((const Sample *)b)->value;
-  return (left > right) - (left < right);
-}
 
 /* Each value is weighted by the probability that its level stands for. */
 void pt_merge_quantiles(double *merged, const double *const *curves, int count,
@@ -26,7 +22,7 @@ void pt_merge_quantiles(double *merged, const double *const *curves, int count,
     samples[i].weight = (q + 1 < n_levels ? levels[q + 1] : 1) - (q > 0 ? levels[q - 1] : 0);
     total += samples[i].weight;
   }
-  qsort(samples, n_samples, sizeof *samples, by_value);
+  qsort(samples, n_samples, sizeof *samples, pt_compare_doubles);
   for (int i = 0; i < n_samples; i++) {
     values[i] = samples[i].value;
     cumulative[i] = below += samples[i].weight / total;

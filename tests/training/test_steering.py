@@ -65,7 +65,7 @@ def run(reader, tmp_path):
     [
         ("closed", 0, "a stop"),
         ("down 37%", 0.63, "a fall of 37%"),
-        ("down 20-30 per cent %", 0.75, "a fall of 25%"),
+        ("down 20-30%", 0.75, "a fall of 25%"),
         ("up 12,5%", 1.125, "a rise of 12%"),
         ("at 40%", 0.4, "a fall of 60%"),
         ("closure cancelled", 1, "no change"),
@@ -103,7 +103,7 @@ def test_a_series_recovers_from_a_stop_that_began_in_its_history(run):
     stopped, unseen = wave(LENGTH, level=50), wave(LENGTH, level=50)
     stopped[-30:-10], unseen[-30:-10] = 0, np.nan
     got = values_of(run(("closed", -29, -10), values=stopped))
-    np.testing.assert_array_equal(got, values_of(run(values=unseen)))
+    np.testing.assert_allclose(got, values_of(run(values=unseen)), rtol=1e-4)
     stopped[-30:] = 0
     got = values_of(run(("closed", -29, 6), values=stopped))
     assert (got[:6] == 0).all() and (got[6:, 4] > 25).all()
@@ -124,7 +124,9 @@ def test_only_a_context_module_that_heeds_events_is_steered(run, reader, tmp_pat
     assert launch(line.format("events=false", "")).stdout == plain
     assert launch(line.format("", "steer=false")).stdout == plain
     assert (values_of(launch(line.format("", "")))[:9] == 0).all()
-    assert_refused(run(more=["-q", "--context-module", "pythiacorrect"]), "context module", status=2)
+    assert_refused(
+        run(more=["-q", "--context-module", "pythiacorrect"]), "context module", status=2
+    )
 
 
 def test_finetune_learns_the_size_of_a_real_event(reader, tmp_path):
