@@ -100,6 +100,14 @@ static void choose_gains(PtReading *reading, const float *scores) {
   }
 }
 
+/* A head start for "no effect", so that an untrained reader moves nothing. */
+static PtTensor *upload_prior(PtDevice *device, int rows) {
+  g_autofree float *prior = g_new0(float, (gsize)rows *CHOICES);
+  for (int i = 0; i < rows * CHOICES; i++)
+    prior[i] = i % CHOICES < STATED_RISE && fixed_gains[i % CHOICES] == 1 ? 3 : 0;
+  return pt_tensor_upload(device, prior, rows, CHOICES);
+}
+
 PtTensor *pt_read_events(PtStore *store, const PtTexts *texts, GArray *readings, GRand *noise) {
   PtScope scope = pt_scope(store, "reader", "reader");
   g_autoptr(PtTensor) x = upload_vectors(store->device, texts, readings, noise);
@@ -107,7 +115,8 @@ PtTensor *pt_read_events(PtStore *store, const PtTexts *texts, GArray *readings,
   g_autoptr(GArray) words = list_words(readings, noise);
   pt_tensor_replace(&x, pt_dense(scope, "vector", x, WIDTH));
   pt_tensor_replace(&x, pt_mix(table, words, x->rows, x));
-  PtTensor *scores = pt_perceptron(scope, "choose", x, 4 * WIDTH, CHOICES, NULL);
+  g_autoptr(PtTensor) prior = upload_prior(store->device, x->rows);
+  PtTensor *scores = pt_perceptron(scope, "choose", x, 4 * WIDTH, CHOICES, prior);
   g_autoptr(GBytes) bytes = pt_tensor_read(scores, NULL);
   for (guint r = 0; bytes && r < readings->len; r++)
     choose_gains(&g_array_index(readings, PtReading, r),

@@ -51,10 +51,13 @@ static gboolean read_schedule(PtCorrect *self, GstBuffer *batch, GError **error)
   const PtModel *model = pt_batch_get(batch, "model");
   const PtContext *context = pt_batch_get(batch, "context");
   const PtTicket *ticket = pt_batch_get(batch, "ticket");
-  if (!self->steer || !context->heeds_events)
+  gboolean learning = pt_store_rate(model->store, "reader") > 0;
+  /* A run that met no scheduled event has left no reader. */
+  if (!self->steer || !context->heeds_events ||
+      !(learning || pt_store_has(model->store, "reader.")))
     return TRUE;
-  gboolean learning = ticket && !ticket->validation && pt_store_rate(model->store, "reader") > 0;
-  g_autoptr(GRand) noise = learning ? pt_random_new(ticket->seed, "reader") : NULL;
+  g_autoptr(GRand) noise =
+      learning && ticket && !ticket->validation ? pt_random_new(ticket->seed, "reader") : NULL;
   g_autoptr(PtSteering) steering = pt_steering_new(model->store, pt_batch_get(batch, "windows"),
                                                    pt_batch_get(batch, "texts"), noise);
   if (!steering || !pt_buffer_check(steering->scores->buffer, error))

@@ -147,3 +147,17 @@ def test_finetune_learns_the_size_of_a_real_event(reader, tmp_path):
         for model in (reader, tmp_path / "run")
     )
     assert before < 220 and 260 < after < 340
+
+
+def test_an_untrained_reader_moves_nothing(model, reader, tmp_path):
+    series = write_csv(tmp_path / "s.csv", {"time": hours(LENGTH), "y": wave(LENGTH)})
+    events = write_events(tmp_path / "e.csv", [("closed", -150, -100), ("busy", -90, 9)])
+    words = [series, "--context", 48, "--horizon", 8, "--model"]
+    more = ["--steps", 2, "--rate", 0, "width=16", f"encoder={reader.parent}/encoder"]
+    done = pythia(
+        "train", "finetune", *words, model, "--events", events, "-o", tmp_path / "m", *more
+    )
+    assert done.returncode == 0, done.stderr
+    done = pythia("forecast", *words, tmp_path / "m", "--events", events)
+    assert 'read "busy" as no change' in done.stderr
+    assert done.stdout == pythia("forecast", *words, model).stdout
