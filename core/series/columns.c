@@ -5,6 +5,8 @@
 /* A column of text may also use this many numbers as names, as in "0", "a", "b". */
 #define NUMBERED_CATEGORIES 16
 
+#define LONGEST_PREAMBLE 64 /* lines before the first row */
+
 typedef struct {
   guint numbers, texts;
   guint first_text; /* its row */
@@ -30,10 +32,14 @@ static Profile profile_column(const PtTable *table, int column, guint rows) {
   g_autoptr(GHashTable) texts = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) numbers = g_hash_table_new(g_double_hash, g_double_equal);
   double start = rows ? pt_table_row(table, 0)[column] : 0;
+  /* Where only some rows were kept, a count still follows the numbers of their lines. */
+  double lag = rows ? pt_table_stamp(table, 0)->line - start : 0;
   for (guint row = 0; row < table->stamps->len; row++) {
     double *cell = pt_table_row(table, row) + column;
     profile.counts =
-        profile.counts && (row >= rows || ((start == 0 || start == 1) && *cell == start + row));
+        profile.counts &&
+        (row >= rows || ((start == 0 || start == 1) && *cell == start + row) ||
+         (lag > 0 && lag <= LONGEST_PREAMBLE && *cell == pt_table_stamp(table, row)->line - lag));
     if (is_missing(*cell))
       continue;
     if (!isnan(*cell)) {

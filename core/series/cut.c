@@ -9,6 +9,17 @@ static guint column_of(const PtCut *cut, int row) {
   return cut->columns ? g_array_index(cut->columns, guint, row) : (guint)row;
 }
 
+static int count_rows(const PtFrame *frame, const PtCut *cut) {
+  return (int)(cut->columns ? cut->columns : frame->columns)->len;
+}
+
+static int count_targets(const PtFrame *frame, const PtCut *cut) {
+  int count = 0;
+  while (count < count_rows(frame, cut) && column_of(cut, count) < (guint)frame->n_targets)
+    count++;
+  return count;
+}
+
 static int category_of(const PtColumn *column, double cell) {
   return isnan(cell) ? column->categories - 1 : (int)cell;
 }
@@ -138,15 +149,13 @@ PtGrid pt_cut_grid(const PtFrame *frame, const PtCut *cut, gint64 *origin) {
 }
 
 PtWindow *pt_frame_cut(const PtFrame *frame, const PtCut *cut) {
-  int n_rows = (int)(cut->columns ? cut->columns : frame->columns)->len, n_targets = 0;
+  int n_rows = count_rows(frame, cut);
   g_autofree char **names = g_new0(char *, n_rows + 1);
-  for (int row = 0; row < n_rows; row++) {
+  for (int row = 0; row < n_rows; row++)
     names[row] = frame->names[column_of(cut, row)];
-    n_targets += column_of(cut, row) < (guint)frame->n_targets;
-  }
   PtWindow *window = pt_window_new(names, n_rows, pt_cut_length(cut), cut->horizon);
   window->id = g_strdup(cut->series->id);
-  window->n_targets = n_targets;
+  window->n_targets = count_targets(frame, cut);
   window->grid = pt_cut_grid(frame, cut, &window->origin);
   if (frame->by_rows)
     window->rows_so_far = frame->first_row + cut->series->forgotten + cut->origin + 1;
@@ -165,9 +174,7 @@ gboolean pt_cut_has_history(const PtFrame *frame, const PtCut *cut, guint column
 
 gboolean pt_cut_can_teach(const PtFrame *frame, const PtCut *cut) {
   gboolean any_outcome = !cut->outcome;
-  for (int row = 0; row < (int)(cut->columns ? cut->columns : frame->columns)->len &&
-                    column_of(cut, row) < (guint)frame->n_targets;
-       row++) {
+  for (int row = 0, targets = count_targets(frame, cut); row < targets; row++) {
     guint column = column_of(cut, row);
     if (!pt_cut_has_history(frame, cut, column))
       return FALSE;
@@ -179,8 +186,8 @@ gboolean pt_cut_can_teach(const PtFrame *frame, const PtCut *cut) {
 
 gboolean pt_frame_check_cut(const PtFrame *frame, const PtCut *cut, GError **error) {
   const PtSeries *series = cut->series;
-  for (int row = 0; row < frame->n_targets; row++) {
-    if (pt_cut_has_history(frame, cut, row))
+  for (int row = 0, targets = count_targets(frame, cut); row < targets; row++) {
+    if (pt_cut_has_history(frame, cut, column_of(cut, row)))
       continue;
     g_autofree char *whose =
         *series->id ? g_strdup_printf(" of series \"%s\"", series->id) : g_strdup("");
@@ -188,7 +195,7 @@ gboolean pt_frame_check_cut(const PtFrame *frame, const PtCut *cut, GError **err
                                 ? g_strdup_printf(" in its last %d steps", cut->context)
                                 : g_strdup("");
     return pt_fail(error, PT_ERROR_INPUT, "%s: column \"%s\"%s has no values%s",
-                   frame->table->header->source, frame->names[row], whose, when);
+                   frame->table->header->source, frame->names[column_of(cut, row)], whose, when);
   }
   return TRUE;
 }

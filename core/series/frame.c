@@ -1,6 +1,7 @@
 #include "core/series/frame.h"
 
 #include "core/series/clock.h"
+#include "core/series/ids.h"
 #include "core/series/index.h"
 #include "core/series/placement.h"
 
@@ -45,18 +46,11 @@ gboolean pt_frame_options_set_frequency(PtFrameOptions *options, const char *tex
   return TRUE;
 }
 
-/* An "id" that differs on every row numbers the rows; it does not name series. */
-static void drop_row_keys(PtTable *table) {
-  guint rows = table->stamps->len;
-  if (!table->header->ids_guessed || rows < 3 || table->labels->len < rows)
-    return;
-  g_autofree gboolean *seen = g_new0(gboolean, table->labels->len);
-  for (guint row = 0; row < rows; row++)
-    if (seen[pt_table_stamp(table, row)->series]++)
-      return;
-  guint none = pt_table_intern(table, "");
-  for (guint row = 0; row < rows; row++)
-    pt_table_stamp(table, row)->series = none;
+const PtForgotten *pt_find_forgotten(const PtFrameOptions *options, const char *id) {
+  static const PtForgotten nothing;
+  const PtForgotten *found =
+      options->forgotten ? g_hash_table_lookup(options->forgotten, id) : NULL;
+  return found ? found : &nothing;
 }
 
 /* Adds the rows of `future` below the history's, in its columns. */
@@ -105,7 +99,8 @@ static void number_rows(PtFrame *frame, gboolean shared_future) {
   }
 }
 
-static void group_rows(PtFrame *frame, guint history_rows, gboolean shared_future) {
+static void group_rows(PtFrame *frame, guint history_rows, gboolean shared_future,
+                       const PtFrameOptions *options) {
   const PtTable *table = frame->table;
   g_autofree guint *places = g_new0(guint, table->labels->len); /* label -> 1 + its series */
   for (guint row = 0; row < table->stamps->len; row++) {
@@ -114,6 +109,7 @@ static void group_rows(PtFrame *frame, guint history_rows, gboolean shared_futur
       PtSeries series = {.id = pt_table_label(table, label),
                          .history = g_array_new(FALSE, FALSE, sizeof(PtSample)),
                          .ahead = g_array_new(FALSE, FALSE, sizeof(PtSample))};
+      series.forgotten = pt_find_forgotten(options, series.id)->rows;
       places[label] = g_array_append_val(frame->series, series)->len;
     }
     if (row < history_rows)
@@ -142,6 +138,12 @@ static void move_trailing_rows_ahead(const PtFrame *frame, PtSeries *series) {
   g_array_set_size(series->history, kept);
 }
 
+PtDefaults pt_default_lengths(const PtGrid *grid, gboolean by_rows) {
+  gboolean plain = grid->anchor.notation == PT_NOTATION_NUMBER;
+  return (PtDefaults){plain ? PLAIN_SEASON : pt_step_season(grid->step),
+                      plain || by_rows ? PLAIN_CONTEXT : pt_step_context(grid->step)};
+}
+
 static gboolean choose_lengths(const PtFrame *frame, PtSeries *series,
                                const PtFrameOptions *options, GError **error) {
   PtStep step = series->grid.step;
@@ -153,11 +155,11 @@ static gboolean choose_lengths(const PtFrame *frame, PtSeries *series,
   gint64 length =
       options->endless ? G_MAXINT : pt_series_last(series) - pt_series_first(series) + 1;
   gint64 known = pt_series_steps_known(series);
-  gint64 season = CLAMP(length / 4, 1, plain ? PLAIN_SEASON : pt_step_season(step));
+  PtDefaults defaults = pt_default_lengths(&series->grid, frame->by_rows);
+  gint64 season = CLAMP(length / PT_HISTORY_PER_HORIZON, 1, defaults.season);
   gint64 horizon =
       pt_span_steps(options->horizon, step, known > 0 ? MIN(known, options->reach) : season);
-  gint64 context = pt_span_steps(options->context, step,
-                                 plain || frame->by_rows ? PLAIN_CONTEXT : pt_step_context(step));
+  gint64 context = pt_span_steps(options->context, step, defaults.context);
   if (horizon > PT_MAX_HORIZON || (double)horizon * pt_step_length(step) > LONGEST_HORIZON)
     return pt_fail(error, PT_ERROR_SETTING,
                    "a horizon of %" G_GINT64_FORMAT
@@ -192,12 +194,15 @@ PtFrame *pt_frame_new(PtTable *table, const PtTable *future, const PtFrameOption
   frame->by_rows = options->by_rows || !table->header->time_column;
   frame->fold = options->fold;
   frame->first_row = options->first_row;
+  if (pt_ids_number_rows(table))
+    pt_forget_ids(table);
+  frame->wordy = pt_drop_wordy_series(table);
   guint history_rows = table->stamps->len;
   if (history_rows == 0)
     return pt_fail_null(error, PT_ERROR_INPUT, "%s has a header but no rows",
                         table->header->source);
   future = future && future->stamps->len > 0 ? future : NULL;
-  drop_row_keys(table);
+
   if ((future && !append_future(table, future, error)) ||
       !use_columns(frame, history_rows, future, &options->columns, error))
     return NULL;
@@ -205,7 +210,7 @@ PtFrame *pt_frame_new(PtTable *table, const PtTable *future, const PtFrameOption
     return pt_fail_null(error, PT_ERROR_INPUT, "%s", table->time_fault);
 
   gboolean shared_future = future && !future->header->id_columns[0];
-  group_rows(frame, history_rows, shared_future);
+  group_rows(frame, history_rows, shared_future, options);
   if (table->time_fault || !table->header->time_column)
     number_rows(frame, shared_future);
   else if (!pt_set_clock(frame, history_rows, options->zone, error))
@@ -218,7 +223,7 @@ PtFrame *pt_frame_new(PtTable *table, const PtTable *future, const PtFrameOption
     if (!choose_lengths(frame, pt_frame_series(frame, i), options, error))
       return NULL;
   }
-  pt_index_frame(frame);
+  pt_index_frame(frame, options);
   return g_steal_pointer(&frame);
 }
 

@@ -3,9 +3,21 @@
 
 #include "core/series/columns.h"
 #include "core/series/fold.h"
+#include "core/series/pace.h"
 #include "core/series/window.h"
 
 #define PT_MAX_HORIZON 100000
+
+/* The default horizon is one season, if the history is this many times as long. */
+#define PT_HISTORY_PER_HORIZON 4
+
+/* What is remembered of the rows of a series that were not kept; see backlog.h. */
+typedef struct {
+  gint64 rows;
+  GByteArray *negative; /* for each column of the table, or fewer: whether a value was */
+  PtGrid bins;          /* that its rows were condensed into, if this has a step */
+  PtPace pace;          /* that they had before */
+} PtForgotten;
 
 typedef struct {
   PtColumnOptions columns;
@@ -18,7 +30,17 @@ typedef struct {
   int max_context, reach; /* of the model: a longer duration coarsens an inferred grid */
   gboolean endless;       /* more rows will follow, so defaults do not suit themselves to these */
   gint64 first_row;       /* the number of each series' first row, where rows are numbered */
+  GHashTable *forgotten;  /* id -> PtForgotten, or NULL */
 } PtFrameOptions;
+
+/* All zeros for a series that has all its rows. */
+const PtForgotten *pt_find_forgotten(const PtFrameOptions *options, const char *id);
+
+typedef struct {
+  gint64 season, context;
+} PtDefaults;
+
+PtDefaults pt_default_lengths(const PtGrid *grid, gboolean by_rows);
 
 /* Sets `by_rows` and `step` from "rows", a step such as "15min", or "auto" or NULL. */
 gboolean pt_frame_options_set_frequency(PtFrameOptions *options, const char *text, GError **error);
@@ -48,6 +70,7 @@ typedef struct {
   GArray *columns; /* PtColumn */
   GStrv names;     /* of those */
   int n_targets;
+  guint wordy;       /* series that were left out for holding only words */
   GArray *series;    /* PtSeries, in the order of the file */
   GPtrArray *debuts; /* for each column: NULL, or the time that each category first appears at */
 } PtFrame;

@@ -157,12 +157,17 @@ static gboolean fit_loosely(PtGrid *grid, PtStep step, const PtTime *times, guin
          fit_through_last(grid, step, times, count, JITTER);
 }
 
-/* Steps of hours may follow the local clock, as shifts do, and days may ignore it. */
+/* Steps of hours may follow the local clock, as shifts do, and days may ignore it. Times that were
+ * read from that clock likelier follow it. */
 static gboolean fit_exactly(PtGrid *grid, PtStep step, const PtTime *times, guint count) {
-  if (fit_through_last(grid, step, times, count, 0))
+  if (step.unit != PT_UNIT_MICROSECONDS || step.count <= PT_HOUR)
+    return fit_through_last(grid, step, times, count, 0);
+  *grid = pt_grid_through(step, times[count - 1]);
+  grid->by_clock = grid->by_clock || grid->anchor.notation == PT_NOTATION_LOCAL;
+  if (fits(grid, times, count, 0))
     return TRUE;
   grid->by_clock = !grid->by_clock;
-  return step.unit == PT_UNIT_MICROSECONDS && step.count > PT_HOUR && fits(grid, times, count, 0);
+  return fits(grid, times, count, 0);
 }
 
 gboolean pt_grid_fit(PtGrid *grid, PtStep step, const PtTime *times, guint count) {

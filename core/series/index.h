@@ -4,4 +4,4 @@
 #include "core/series/frame.h"
 
 /* Fills in the frame's `debuts`, and each series' `first_negative` and `clock`. */
-void pt_index_frame(PtFrame *frame);
+void pt_index_frame(PtFrame *frame, const PtFrameOptions *options);

@@ -10,7 +10,8 @@ typedef struct {
 } PtRolling;
 
 /* Origins a stride apart, ending with the last step or, for outcomes, a horizon before it. */
-void pt_plan_rolling(GArray *cuts, const PtSeries *series, const PtRolling *rolling);
+gboolean pt_plan_rolling(GArray *cuts, const PtSeries *series, const PtRolling *rolling,
+                         GError **error);
 
 /* An origin before each run of steps where a target that has begun is missing. Its horizon goes on
  * past the run, as far as `reach` steps allow. */

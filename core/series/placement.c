@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* How far from its cell a row without values may lie, in steps. */
-#define STRAY 0.15
+#define STRAY 0.02
 
 #define SAMPLE(samples, i) g_array_index(samples, PtSample, i)
 
@@ -124,17 +124,23 @@ static void drop_partial_sums(const PtFrame *frame, PtSeries *series, const PtGr
 static gboolean place_by_time(const PtFrame *frame, PtSeries *series, const PtPace *usual,
                               const PtFrameOptions *options, GError **error) {
   const PtHeader *header = frame->table->header;
+  const PtForgotten *forgotten = pt_find_forgotten(options, series->id);
   PtPace own = {options->grid, FALSE};
   series->grid = options->grid;
   sort_samples(frame, series->history, NULL);
   sort_samples(frame, series->ahead, NULL);
-  if (!options->grid.step.count) {
+  if (forgotten->bins.step.count) {
+    own = forgotten->pace;
+    series->grid = pt_grid_bins(forgotten->bins.step,
+                                time_of(frame, series->history, series->history->len - 1));
+    series->grid.zone = forgotten->bins.zone;
+  } else if (!options->grid.step.count) {
     if (!pt_lists_changes(header))
       drop_strays(frame, series->history);
     g_autoptr(GArray) times = distinct_times(frame, series->history, FALSE);
     series->grid = pt_choose_grid(times, usual, options, &own);
-    series->irregular = own.irregular || pt_lists_changes(header);
   }
+  series->irregular = own.irregular || (!options->grid.step.count && pt_lists_changes(header));
   if (!series->grid.step.count)
     return pt_fail(error, PT_ERROR_INPUT,
                    "%s has rows at only one time, which shows no step; give --freq",

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/series/frame.h"
-#include "core/series/pace.h"
 
 /* The grid that `options` make of some distinct, ascending PtTime. `own` gets their own pace.
  * `usual` is as for pt_pace_find(). */

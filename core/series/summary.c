@@ -58,7 +58,8 @@ static void append_remarks(GString *text, const PtFrame *frame, const Census *ce
   g_autoptr(GPtrArray) remarks = g_ptr_array_new_null_terminated(0, g_free, TRUE);
   gboolean zoned = pt_frame_series(frame, 0)->grid.zone != NULL;
   if (census->forgotten)
-    add_count(remarks, census->rows, "recent row", "kept");
+    add_count(remarks, census->rows, "row", "kept");
+  add_count(remarks, frame->wordy, "other", "left out for holding only words");
   add_count(remarks, census->other_steps, "other", "at another step");
   add_count(remarks, census->repeats, "repeated time",
             rule.over_time ? "cut to the last" : repeats[rule.aggregate]);

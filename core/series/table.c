@@ -136,6 +136,20 @@ void pt_table_append_row(PtTable *table, const PtTable *from, guint row) {
   append_rows(table, from, row, 1, NULL);
 }
 
+void pt_table_drop_rows(PtTable *table, const guint8 *dropped) {
+  guint kept = 0;
+  for (guint row = 0; row < table->stamps->len; row++) {
+    if (dropped[row])
+      continue;
+    *pt_table_stamp(table, kept) = *pt_table_stamp(table, row);
+    for (int i = 0; i < table->header->n_columns; i++)
+      pt_table_row(table, kept)[i] = pt_table_row(table, row)[i];
+    kept++;
+  }
+  g_array_set_size(table->stamps, kept);
+  g_array_set_size(table->cells, kept * table->header->n_columns);
+}
+
 gboolean pt_table_check_room(const PtTable *table, guint rows, GError **error) {
   return ((guint64)table->stamps->len + rows) * (table->header->n_columns + 1) <= MAX_CELLS ||
          pt_fail(error, PT_ERROR_INPUT, "%s has more than %d values", table->header->source,

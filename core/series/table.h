@@ -65,6 +65,9 @@ void pt_table_append(PtTable *table, const PtTable *more);
 /* The same for one row, and only the labels that it uses. */
 void pt_table_append_row(PtTable *table, const PtTable *from, guint row);
 
+/* Removes each row whose entry in `dropped` is set. */
+void pt_table_drop_rows(PtTable *table, const guint8 *dropped);
+
 /* Fails if the table cannot take so many more rows. */
 gboolean pt_table_check_room(const PtTable *table, guint rows, GError **error);
 

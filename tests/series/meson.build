@@ -1,4 +1,4 @@
-foreach name : ['corpus', 'events', 'modes']
+foreach name : ['backlog', 'corpus', 'events', 'modes', 'placement']
   program = executable('series_' + name, name + '.c', 'collect.c',
     dependencies: [pythia, harness], build_by_default: false)
   test('series/' + name, program, suite: 'host', protocol: 'tap', timeout: 600, depends: plugins,

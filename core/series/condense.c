@@ -1,0 +1,141 @@
+#include "core/series/condense.h"
+
+#include "core/series/cells.h"
+#include "core/series/counter.h"
+
+#include <math.h>
+
+#define LEAST_ROWS 8
+
+/* The rows of one cell, and how they run: 1 forwards in time, -1 backwards, 0 neither. */
+typedef struct {
+  gint64 cell;
+  guint first, count;
+  int direction;
+} Stretch;
+
+/* Counted in time order. */
+static guint place_of(const Stretch *stretch, guint i) {
+  return stretch->first + (stretch->direction > 0 ? i : stretch->count - 1 - i);
+}
+
+static double *cell_of(const PtRun *run, const Stretch *stretch, guint i, int column) {
+  return pt_table_row(run->table, run->rows[place_of(stretch, i)]) + column;
+}
+
+static GArray *find_stretches(const PtRun *run, const PtGrid *grid) {
+  GArray *stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
+  Stretch *last = NULL;
+  for (guint i = 0; i < run->count; i++) {
+    gint64 cell = pt_grid_cell(grid, pt_run_time(run, i));
+    if (!last || cell != last->cell) {
+      g_array_append_vals(stretches, &(Stretch){cell, i, 1, 0}, 1);
+      last = &g_array_index(stretches, Stretch, stretches->len - 1);
+      continue;
+    }
+    gint64 moved = pt_run_time(run, i).time - pt_run_time(run, i - 1).time;
+    int direction = (moved > 0) - (moved < 0);
+    last->direction = last->count++ == 1 || direction == last->direction ? direction : 0;
+  }
+  return stretches;
+}
+
+static int by_cell(gconstpointer a, gconstpointer b) {
+  gint64 left = ((const Stretch *)a)->cell, right = ((const Stretch *)b)->cell;
+  return (left > right) - (left < right);
+}
+
+/* Two rows cannot tell for how long a sensor was unavailable, nor when a late column began. */
+static gboolean can_condense(const PtRun *run, const Stretch *stretch, gboolean over_time) {
+  if (stretch->count < LEAST_ROWS || !stretch->direction || stretch->first == 0 ||
+      stretch->first + stretch->count == run->count)
+    return FALSE;
+  for (int column = 0; over_time && column < run->table->header->n_columns; column++)
+    for (guint i = 0; i < stretch->count; i++) {
+      double value = *cell_of(run, stretch, i, column);
+      if (pt_cell_is_unavailable(value) ||
+          (!isnan(value) && isnan(*cell_of(run, stretch, 0, column))))
+        return FALSE;
+    }
+  return !run->dropped[run->rows[place_of(stretch, 0)]];
+}
+
+static void condense_column(const PtRun *run, const Stretch *stretch, int column, PtFoldRule rule) {
+  double *first = cell_of(run, stretch, 0, column),
+         *last = cell_of(run, stretch, stretch->count - 1, column);
+  gint64 time = pt_run_time(run, place_of(stretch, 0)).time;
+  PtFold fold = pt_fold_new(rule);
+  double latest = NAN; /* a number or a text */
+  pt_fold_open(&fold, time);
+  for (guint i = 0; i < stretch->count; i++) {
+    double value = *cell_of(run, stretch, i, column);
+    time = pt_run_time(run, place_of(stretch, i)).time;
+    pt_fold_add(&fold, time, value);
+    latest = !isnan(value) || pt_cell_label(value) >= 0 || pt_cell_is_unavailable(value) ? value
+                                                                                         : latest;
+  }
+  double folded = pt_fold_close(&fold, time);
+  *last = latest;
+  if (isnan(fold.last) || rule.aggregate == PT_AGGREGATE_LAST)
+    return;
+  *first = folded;
+  if (!rule.over_time && pt_cell_label(latest) < 0)
+    *last = rule.aggregate == PT_AGGREGATE_SUM ? NAN : folded;
+}
+
+static gboolean numbers_rows(const PtRun *run, int column) {
+  guint first = run->rows[0], last = run->rows[run->count - 1];
+  return pt_table_row(run->table, last)[column] - pt_table_row(run->table, first)[column] ==
+         pt_table_stamp(run->table, last)->line - pt_table_stamp(run->table, first)->line;
+}
+
+/* A counter keeps its own readings, and so does a column that numbers the rows. Until the columns
+ * are chosen, only named targets are known to be summed. */
+static PtFoldRule rule_for(const PtRun *run, const GArray *stretches, int index, const PtPace *own,
+                           const PtFrameOptions *options) {
+  const PtHeader *header = run->table->header;
+  const char *list = options->columns.targets ? options->columns.targets : header->usual_target;
+  g_auto(GStrv) targets = pt_split_names(header, list);
+  PtColumn column = {index, .role = !list || pt_find_name(targets, header->columns[index]) >= 0
+                                        ? PT_ROLE_TARGET
+                                        : PT_ROLE_PAST};
+  if (numbers_rows(run, index) && header->n_columns > 1 && !(list && column.role == PT_ROLE_TARGET))
+    return (PtFoldRule){PT_AGGREGATE_LAST};
+  PtTally tally = {0};
+  for (guint s = 0; s < stretches->len && !tally.fell; s++)
+    for (guint i = 0; i < g_array_index(stretches, Stretch, s).count; i++)
+      pt_tally_add(&tally, *cell_of(run, &g_array_index(stretches, Stretch, s), i, index));
+  return pt_column_rule(&column, options->fold, own->irregular, TRUE, pt_tally_is_counter(&tally));
+}
+
+gboolean pt_condense(const PtRun *run, const PtGrid *grid, const PtPace *own,
+                     const PtFrameOptions *options) {
+  const PtHeader *header = run->table->header;
+  gboolean roles_known = header->n_columns == 1 || options->columns.targets || header->usual_target;
+  if (!grid->binned || pt_step_length(grid->step) < LEAST_ROWS * pt_step_length(own->grid.step) ||
+      (options->fold.aggregate == PT_AGGREGATE_SUM && !roles_known))
+    return FALSE;
+  PtGrid bins = *grid; /* times without an offset are not yet in their zone */
+  bins.zone = bins.anchor.notation >= PT_NOTATION_UTC ? bins.zone : NULL;
+  g_autoptr(GArray) stretches = find_stretches(run, &bins);
+  g_array_sort(stretches, by_cell);
+  g_autofree PtFoldRule *rules = g_new0(PtFoldRule, header->n_columns);
+  gboolean over_time = FALSE, any = FALSE;
+  for (int column = 0; column < header->n_columns; column++) {
+    rules[column] = rule_for(run, stretches, column, own, options);
+    over_time = over_time || rules[column].over_time;
+  }
+  const Stretch *all = (const Stretch *)stretches->data;
+  for (guint s = 0; s < stretches->len; s++) {
+    if ((s > 0 && all[s - 1].cell == all[s].cell) ||
+        (s + 1 < stretches->len && all[s + 1].cell == all[s].cell) ||
+        !can_condense(run, all + s, over_time))
+      continue;
+    for (int column = 0; column < header->n_columns; column++)
+      condense_column(run, all + s, column, rules[column]);
+    for (guint i = 1; i + 1 < all[s].count; i++)
+      run->dropped[run->rows[all[s].first + i]] = TRUE;
+    any = TRUE;
+  }
+  return any;
+}

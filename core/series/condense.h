@@ -1,0 +1,21 @@
+/* Replacing the many rows of a cell by two that fold to the same values. For backlog.c only. */
+#pragma once
+
+#include "core/series/placement.h"
+
+/* Some rows of one series, in the order of the input. */
+typedef struct {
+  PtTable *table;
+  const guint *rows;
+  guint count;
+  guint8 *dropped; /* for each row of the table */
+} PtRun;
+
+static inline PtTime pt_run_time(const PtRun *run, guint i) {
+  return pt_table_stamp(run->table, run->rows[i])->time;
+}
+
+/* Condenses each cell of `grid` whose rows came together and in order, and are followed by others:
+ * it rewrites the earliest and latest, and drops the rest. TRUE if there was such a cell. */
+gboolean pt_condense(const PtRun *run, const PtGrid *grid, const PtPace *own,
+                     const PtFrameOptions *options);
