@@ -84,15 +84,16 @@ static void regular_rows_keep_their_gaps(void) {
       "2024-01-01T");
 }
 
-#define LOGGER \
-  "time,y,note D00:50,1, D01:50,2, D02:50,1, D03:50,2, D04:50,1, D05:50,2, D06:50,1, D07:50,2, "
+#define LOGGER                                                                                \
+  "time,y,note D00:50,15, D01:50,25, D02:50,15, D03:50,25, D04:50,15, D05:50,25, D06:50,15, " \
+  "D07:50,25, "
 
 static void a_logger_keeps_its_pace(void) {
-  assert_cases((Case[]){{LOGGER "D00:54,,opened D08:34,,closed", "", "1 2 1 2 1 2 1 2",
+  assert_cases((Case[]){{LOGGER "D00:54,,opened D08:34,,closed", "", "15 25 15 25 15 25 15 25",
                          "D07:50:00 D08:50:00"},
-                        {LOGGER "D08:50,,closed", "", "1 2 1 2 1 2 1 2 -", "D08:50:00"},
+                        {LOGGER "D08:50,,closed", "", "15 25 15 25 15 25 15 25 -", "D08:50:00"},
                         {LOGGER "D11:25,7, D12:25,8, D13:25,7, D14:25,8,", "",
-                         "1 2 1 2 1 2 1 2 - - - 7 8 7 8", "D14:25:00 D15:25:00"},
+                         "15 25 15 25 15 25 15 25 - - - 7 8 7 8", "D14:25:00 D15:25:00"},
                         {0}},
                "2024-01-01T");
 }
