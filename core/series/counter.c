@@ -10,8 +10,9 @@
 
 #define LONGEST_DROPOUT 3 /* steps */
 
-/* Of the errors of any two increments in a forecast. */
-#define CORRELATION 0.3
+/* Of the errors of any two increments in a forecast. With this, 80% bands hold 79% of the running
+ * totals of the training series. */
+#define CORRELATION 0.7
 
 static gboolean is_reset(double before, double after) {
   return after < before / 2;

@@ -46,7 +46,9 @@ def measure(path: Path, model: str, words: list[str], piped: bool) -> tuple[floa
     """CPU seconds, and peak megabytes."""
     feeder = subprocess.Popen(["cat", path], stdout=subprocess.PIPE) if piped else None
     line = [str(PYTHIA), "forecast", "-" if piped else str(path), "-q", "--model", model, *words]
-    child = subprocess.Popen(line, stdin=feeder.stdout if feeder else None, stdout=subprocess.DEVNULL)
+    child = subprocess.Popen(
+        line, stdin=feeder.stdout if feeder else None, stdout=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"{' '.join(line)} failed")

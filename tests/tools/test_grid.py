@@ -1,0 +1,108 @@
+"""Counters, zones and the opening note, from the command line."""
+
+import numpy as np
+import pytest
+
+from tests.support.command import pythia, rows_of, values_of
+from tests.support.series import hours, wave, write_csv
+
+
+@pytest.fixture
+def readings():
+    """A meter that was replaced after 100 hours."""
+    total = np.cumsum(np.maximum(wave(300) - 18, 0)).round(3)
+    return np.where(np.arange(300) < 100, total + 5000, total - total[100])
+
+
+@pytest.fixture
+def meter(tmp_path, readings):
+    return write_csv(tmp_path / "meter.csv", {"time": hours(300), "kwh": readings})
+
+
+def never_falls(start, quantiles):
+    return (
+        np.diff(np.vstack([np.full(quantiles.shape[1], start), quantiles]), axis=0) >= -1e-6
+    ).all()
+
+
+def test_a_counter_is_forecast_through_its_increments(forecast, meter, readings, tmp_path):
+    done = forecast(meter, "--plot", tmp_path / "p.svg")
+    assert "counters (which never fall) in kwh" in done.stderr
+    assert never_falls(readings[-1], values_of(done)) and (np.diff(values_of(done)) >= 0).all()
+    assert not never_falls(readings[-1], values_of(forecast(meter, "--counters", "none")))
+    rises = [np.nan, *np.maximum(np.diff(readings), 0)]
+    steps = forecast(
+        write_csv(tmp_path / "r.csv", {"time": hours(300), "kwh": rises}), "--quantiles", "mean"
+    )
+    means = values_of(forecast(meter, "--quantiles", "mean"))
+    np.testing.assert_allclose(means[:, 0], readings[-1] + np.cumsum(values_of(steps)), rtol=1e-5)
+
+
+@pytest.mark.parametrize("words", [[], ["--baseline", "seasonal"]])
+def test_a_counter_does_not_fall_in_a_backtest(model, meter, readings, words):
+    words = words or ["--model", model]
+    done = pythia("backtest", meter, "--forecasts", "--horizon", 24, "--windows", 10, *words)
+    for origin, window in zip(range(59, 299, 24), values_of(done).reshape(10, 24, -1), strict=True):
+        assert never_falls(readings[origin], window)
+
+
+def test_a_counter_is_imputed_between_its_neighbours(model, readings, tmp_path):
+    holed = np.where((np.arange(300) >= 250) & (np.arange(300) < 262), np.nan, readings)
+    filled = values_of(
+        pythia(
+            "impute", write_csv(tmp_path / "h", {"y": holed} | {"t": range(300)}), "--model", model
+        )
+    )
+    assert never_falls(readings[249], filled) and filled.max() <= readings[262] + 1e-6
+
+
+def test_a_horizon_crosses_a_change_of_the_clock(forecast):
+    text = "time,y\n2024-11-03T00:00:00-04:00,1\n2024-11-03T00:30:00-04:00,2\n"
+    done = forecast("-", "--timezone", "America/New_York", "--horizon", "2h", input=text)
+    assert [row["timestamp"][11:] for row in rows_of(done)] == [
+        "01:00:00-04:00",
+        "01:30:00-04:00",
+        "01:00:00-05:00",
+        "01:30:00-05:00",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("times", "note"),
+    [
+        ("00:00 01:00 02:00 05:00", "4 rows, one every 1h (2 steps missing);"),
+        (
+            "01:00 02:00 02:00 03:00",
+            "(1 repeated time averaged; if the clock went back, give --timezone)",
+        ),
+        (
+            "00:00 00:07 02:41 02:55",
+            "at irregular times, held until the next and averaged over each 1h",
+        ),
+    ],
+)
+def test_the_note_says_what_was_done(forecast, times, note):
+    text = "time,y\n" + "".join(f"2024-01-01T{time},{i}\n" for i, time in enumerate(times.split()))
+    assert note in forecast("-", input=text).stderr
+
+
+def test_a_covariate_that_never_changed_before_gets_a_warning(forecast, tmp_path):
+    path = write_csv(tmp_path / "f.csv", {"y": [*wave(40), None], "flag": [0] * 40 + [1]})
+    assert '"flag" changes in the horizon' in forecast(path, "--known", "flag").stderr
+
+
+def test_two_points_and_one_known_value_are_enough(forecast):
+    text = "date,y,x\n2024-01-01,1,5\n2024-01-02,2,6\n2024-01-03,,7\n"
+    (row,) = rows_of(forecast("-", "--known", "x", "--freq", "1d", input=text))
+    assert row["timestamp"] == "2024-01-03"
+
+
+@pytest.mark.parametrize("command", ["impute", "embed", "backtest", "train"])
+def test_every_command_takes_the_options(model, meter, tmp_path, command):
+    words = ["--freq", "2h", "--timezone", "Asia/Tokyo", "--aggregate", "max", "--gaps", "hold"]
+    start = (
+        ["train", "direct", "--steps", 1, "-o", tmp_path / "m"] if command == "train" else [command]
+    )
+    done = pythia(*start, meter, "--model", model, *words, "--counters", "kwh")
+    assert done.returncode == 0, done.stderr
+    assert command == "train" or "taking the largest of each 2h in Asia/Tokyo" in done.stderr
