@@ -1,5 +1,7 @@
 #include "core/pythia/statecache.h"
 
+#include "core/tensor/rows.h"
+
 #include <glib/gstdio.h>
 
 struct PtStateCache {
@@ -59,11 +61,47 @@ typedef struct {
   char *path;
 } Span;
 
+/* The tokens of `n_rows` rows. */
+static Span span_of(const PtTokens *tokens, guint row, int n_rows) {
+  const PtTokenRow *last = pt_tokens_row(tokens, row + n_rows - 1);
+  int first = pt_tokens_row(tokens, row)->first;
+  return (Span){first, last->first + last->n_context + 1 + last->n_future - first, NULL};
+}
+
+/* Some of the windows of a batch, with the arithmetic that they would have in `all`. */
+static PtTensor *encode_some(const PtBackbone *backbone, const GPtrArray *some,
+                             const PtTokens *all) {
+  PtTokenOptions options = {.always_grouped = all->all.group != NULL,
+                            .complete = all->options.complete};
+  g_autoptr(PtTokens) tokens = pt_tokens_new(backbone->device, &backbone->patching, some, options);
+  return pt_encode(backbone, tokens);
+}
+
+PtTensor *pt_encode_again(const PtBackbone *backbone, const PtEncoded *before,
+                          const GPtrArray *windows, const PtTokens *tokens) {
+  if (tokens->options.cross_learning)
+    return pt_encode(backbone, tokens);
+  g_autoptr(GPtrArray) changed = g_ptr_array_new();
+  g_autoptr(GArray) indices = pt_indices_new();
+  int fresh = 0;
+  for (guint w = 0, row = 0; w < windows->len; w++) {
+    const PtWindow *window = windows->pdata[w];
+    gboolean same = window == before->windows->pdata[w];
+    Span span = span_of(same ? before->tokens : tokens, row, window->n_rows);
+    for (int i = 0; i < span.count; i++)
+      pt_indices_add(indices, same ? span.first + i : PT_OTHER_ROW(fresh++));
+    if (!same)
+      g_ptr_array_add(changed, windows->pdata[w]);
+    row += window->n_rows;
+  }
+  g_autoptr(PtTensor) states = encode_some(backbone, changed, tokens);
+  return pt_gather(before->states, states, indices);
+}
+
 static Span find_span(const PtStateCache *cache, const PtModel *model, const PtTokens *tokens,
                       guint row, int n_rows) {
-  const PtTokenRow *last = pt_tokens_row(tokens, row + n_rows - 1);
-  int first = pt_tokens_row(tokens, row)->first,
-      end = last->first + last->n_context + 1 + last->n_future;
+  Span span = span_of(tokens, row, n_rows);
+  int first = span.first, end = first + span.count;
   gsize width = tokens->patches->columns;
   g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
   g_checksum_update(sum, (const guchar *)model->encoder_id, -1);
@@ -78,8 +116,8 @@ static Span find_span(const PtStateCache *cache, const PtModel *model, const PtT
     else
       g_checksum_update(sum, (const guchar *)"REG", -1);
   }
-  return (Span){first, end - first,
-                g_build_filename(cache->folder, g_checksum_get_string(sum), NULL)};
+  span.path = g_build_filename(cache->folder, g_checksum_get_string(sum), NULL);
+  return span;
 }
 
 static gboolean read_span(const Span *span, char *states, gsize token_size) {
@@ -95,11 +133,7 @@ static gboolean read_span(const Span *span, char *states, gsize token_size) {
 /* Encodes the windows that were not found, and copies their states into place and to disk. */
 static gboolean fill_in(PtStateCache *cache, const PtBackbone *backbone, const GPtrArray *missed,
                         const GArray *spans, const PtTokens *all, char *states, GError **error) {
-  PtTokenOptions options = {.always_grouped = all->all.group != NULL,
-                            .complete = all->options.complete};
-  g_autoptr(PtTokens) tokens =
-      pt_tokens_new(backbone->device, &backbone->patching, missed, options);
-  g_autoptr(PtTensor) encoded = pt_encode(backbone, tokens);
+  g_autoptr(PtTensor) encoded = encode_some(backbone, missed, all);
   g_autoptr(GBytes) bytes = pt_tensor_read(encoded, error);
   const char *next = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
   for (guint i = 0; next && i < spans->len; i++) {

@@ -17,3 +17,13 @@ PtTensor *pt_encode(const PtBackbone *backbone, const PtTokens *tokens);
  * weights, the precision, and the window's patches, which hold its mask. `cache` may be NULL. */
 PtTensor *pt_encode_cached(PtStateCache *cache, const PtModel *model, const GPtrArray *windows,
                            const PtTokens *tokens);
+
+typedef struct {
+  const GPtrArray *windows;
+  const PtTokens *tokens;
+  const PtTensor *states;
+} PtEncoded;
+
+/* The states of `windows`, of which some have been replaced since `before`; only those are run. */
+PtTensor *pt_encode_again(const PtBackbone *backbone, const PtEncoded *before,
+                          const GPtrArray *windows, const PtTokens *tokens);

@@ -104,9 +104,12 @@ static PtTensor *decode(const PtDecode *self, GstBuffer *batch, const PtQueries 
   const PtModel *model = pt_batch_get(batch, "model");
   const PtTensor *latent = pt_batch_get(
       batch, self->latent == WORLD && pt_batch_get(batch, "world") ? "world" : "prediction");
-  g_autoptr(PtTensor) states = queries->layout == pt_batch_get(batch, "tokens")
-                                   ? pt_tensor_ref(pt_batch_get(batch, "states"))
-                                   : pt_encode(model->backbone, queries->layout);
+  PtEncoded before = {pt_batch_get(batch, "windows"), pt_batch_get(batch, "tokens"),
+                      pt_batch_get(batch, "states")};
+  g_autoptr(PtTensor) states =
+      queries->layout == before.tokens
+          ? pt_tensor_ref(before.states)
+          : pt_encode_again(model->backbone, &before, queries->windows, queries->layout);
   return pt_decode(model, queries->layout, states, latent ? queries : NULL,
                    self->latent == NO_LATENT ? NULL : latent, self->decoding);
 }

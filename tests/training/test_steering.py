@@ -161,3 +161,15 @@ def test_an_untrained_reader_moves_nothing(model, reader, tmp_path):
     done = pythia("forecast", *words, tmp_path / "m", "--events", events)
     assert 'read "busy" as no change' in done.stderr
     assert done.stdout == pythia("forecast", *words, model).stdout
+
+
+def test_a_rewritten_history_leaves_its_neighbours_alone(run, reader, tmp_path):
+    values = {name: wave(LENGTH, seed, 50) for seed, name in enumerate("abc")}
+    event = ("closed", -70, 3)
+    alone = [values_of(run(*[event] * (name == "b"), values=y)) for name, y in values.items()]
+    table = stack({name: {"time": hours(LENGTH), "y": y} for name, y in values.items()})
+    header, row = write_events(tmp_path / "e.csv", [event]).read_text().splitlines()
+    (tmp_path / "e.csv").write_text(f"id,{header}\nb,{row}\n")
+    words = ["--model", reader, "--horizon", HORIZON, "--events", tmp_path / "e.csv"]
+    done = pythia("forecast", write_csv(tmp_path / "all.csv", table), *words)
+    np.testing.assert_array_equal(values_of(done), np.concatenate(alone))
