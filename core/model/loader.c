@@ -24,8 +24,8 @@ void pt_loader_enter(PtLoader *loader, const char *group, const char *prefix, gb
   const PtStore *store = loader->store;
   g_strlcpy(loader->group, group, sizeof loader->group);
   loader->after_learner = loader->after_learner || pt_store_rate(store, group) > 0;
-  loader->live = loader->after_learner || (decoding && latents_learn(store)) ||
-                 !loader->file->path || pt_store_has(store, prefix);
+  loader->retrained = pt_store_has(store, prefix);
+  loader->live = loader->after_learner || !loader->file->path || (decoding && latents_learn(store));
 }
 
 /* Borrowed from the store. 0 rows make a vector. */
@@ -60,9 +60,11 @@ static PtWeight *follow_stack(PtLoader *loader, PtName parent, const char *child
 
 static GBytes *read_floats(PtLoader *loader, PtName name, const char *part, int rows, int columns) {
   PtName full = pt_name("%s.%s", name.text, part);
+  gboolean own =
+      loader->retrained && g_hash_table_contains(loader->store->trained->arrays, full.text);
+  const PtSafetensors *file = own ? loader->store->trained : loader->file;
   const PtArray *array =
-      loader->error ? NULL
-                    : pt_safetensors_find(loader->file, full.text, rows, columns, &loader->error);
+      loader->error ? NULL : pt_safetensors_find(file, full.text, rows, columns, &loader->error);
   return array ? pt_array_floats(array) : NULL;
 }
 
@@ -81,18 +83,24 @@ PtTensor *pt_load_tensor(PtLoader *loader, PtName name, int rows, int columns) {
   return load_part(loader, name, "weight", rows, columns);
 }
 
+static PtWeight *find_packed(PtLoader *loader, const char *name, PtPrecision precision,
+                             gboolean sparse) {
+  return loader->retrained ? NULL : pt_pack_cache_find(loader->cache, name, precision, sparse);
+}
+
 static PtWeight *pack(PtLoader *loader, PtName name, const PtTensor *values, const PtTensor *bias,
                       PtPrecision precision, gboolean sparse) {
   if (loader->error)
     return NULL;
   g_autoptr(PtWeight) weight = pt_weight_new(values, bias, precision, sparse);
-  return pt_pack_cache_add(loader->cache, name.text, weight, &loader->error);
+  return loader->retrained ? g_steal_pointer(&weight)
+                           : pt_pack_cache_add(loader->cache, name.text, weight, &loader->error);
 }
 
 PtWeight *pt_load_weight(PtLoader *loader, PtName name, PtLinearShape shape) {
   if (loader->live)
     return follow(loader, name, shape);
-  PtWeight *cached = pt_pack_cache_find(loader->cache, name.text, shape.precision, FALSE);
+  PtWeight *cached = find_packed(loader, name.text, shape.precision, FALSE);
   if (cached)
     return cached;
   g_autoptr(PtTensor) values = pt_load_tensor(loader, name, shape.outputs, shape.inputs);
@@ -106,7 +114,7 @@ PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *children,
   if (loader->live)
     return follow_stack(loader, parent, children, shape);
   PtName name = pt_name("%s.%s", parent.text, children);
-  PtWeight *cached = pt_pack_cache_find(loader->cache, name.text, shape.precision, FALSE);
+  PtWeight *cached = find_packed(loader, name.text, shape.precision, FALSE);
   if (cached)
     return cached;
   g_auto(GStrv) list = pt_split_list(children);
@@ -129,7 +137,7 @@ PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *children,
 
 PtWeight *pt_load_product(PtLoader *loader, PtName outer, PtName inner, PtLinearShape shape) {
   PtName name = pt_name("%s.product", inner.text);
-  PtWeight *cached = pt_pack_cache_find(loader->cache, name.text, shape.precision, FALSE);
+  PtWeight *cached = find_packed(loader, name.text, shape.precision, FALSE);
   if (cached)
     return cached;
   g_autoptr(PtTensor) first = pt_load_tensor(loader, inner, shape.outputs, shape.inputs);
@@ -226,9 +234,9 @@ PtFeedForward pt_load_feed_forward(PtLoader *loader, const PtFeedForwardSource *
     return (PtFeedForward){follow(loader, source->hidden, source->shape),
                            follow(loader, source->output, output), source->activation};
   PtFeedForward layer = {
-      pt_pack_cache_find(loader->cache, source->hidden.text, source->shape.precision, FALSE),
-      pt_pack_cache_find(loader->cache, source->output.text, source->output_precision,
-                         source->activation == PT_ACTIVATION_RELU),
+      find_packed(loader, source->hidden.text, source->shape.precision, FALSE),
+      find_packed(loader, source->output.text, source->output_precision,
+                  source->activation == PT_ACTIVATION_RELU),
       source->activation,
   };
   if (layer.hidden && layer.output && layer.hidden->matrix.outputs == layer.output->matrix.inputs)

@@ -1,5 +1,5 @@
 /* Turns a checkpoint's arrays into layers: frozen ones through the pack cache, and live ones, which
- * learn, pass gradients or were retrained, through the model's store.
+ * learn or pass gradients, through the model's store.
  *
  * A loader keeps its first error and returns NULL from then on, so a model is read from top to
  * bottom and checked once. */
@@ -19,6 +19,7 @@ typedef struct {
   gboolean averaged; /* take the moving averages of what learns */
   char group[32];
   gboolean live, after_learner;
+  gboolean retrained; /* a Pythia has its own weights for these, which the cache lacks */
 } PtLoader;
 
 /* Starts on the modules whose names begin with `prefix`, which trainsink's `learn` calls `group`.
