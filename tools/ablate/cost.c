@@ -114,8 +114,9 @@ static gboolean measure(const PtSchedule *schedule, GError **error) {
   if (!quiet)
     pt_console_say("timing a few batches of each job");
   pt_console_set_quiet(TRUE);
-  g_autoptr(PtSchedule) probes =
-      pt_schedule_new(schedule->plan, (PtJobOptions){folder, 1, 1, TRUE}, error);
+  /* Windows that an earlier probe saw would have their texts in the cache. */
+  PtJobOptions options = {folder, 1, 1, g_random_int_range(1, G_MAXINT)};
+  g_autoptr(PtSchedule) probes = pt_schedule_new(schedule->plan, options, error);
   gboolean timed = probes && time_jobs(probes, error);
   pt_console_set_quiet(quiet);
   nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
@@ -136,7 +137,7 @@ PtJobOptions pt_scale_options(const PtSchedule *schedule, const char *folder, do
   int divisor = first ? (int)CLAMP(1 / share, 1, first->accumulate) : 1;
   while (!divides_all(schedule->runs, divisor))
     divisor--;
-  return (PtJobOptions){folder, share * divisor, divisor, FALSE};
+  return (PtJobOptions){folder, share * divisor, divisor, 0};
 }
 
 static double seconds_of(const PtJob *job, PtJobOptions options) {
@@ -201,7 +202,7 @@ gboolean pt_write_cost(GString *text, const PtSchedule *whole, const PtSchedule 
   for (guint i = 0; i < count_jobs(scaled); i++) {
     const PtJob *job = job_at(scaled, i);
     gboolean done = pt_job_is_done(job);
-    double seconds = done ? 0 : seconds_of(job, (PtJobOptions){NULL, 1, 1, FALSE});
+    double seconds = done ? 0 : seconds_of(job, (PtJobOptions){NULL, 1, 1, 0});
     g_autofree char *time = done ? g_strdup("done") : to_words(seconds);
     g_string_append_printf(text, "%10s  %s", time, job->label);
     if (!job->changes)

@@ -21,7 +21,7 @@ typedef struct {
   const char *folder;
   double steps;   /* a factor for each run's steps */
   int divisor;    /* of each run's batches to an update */
-  gboolean probe; /* only a few batches, to measure the cost */
+  int probe; /* if not 0, the one seed for only a few batches, which measure the cost */
 } PtJobOptions;
 
 /* `parent` is the run whose model it starts from, or NULL. Both check the settings, as far as that

@@ -129,11 +129,12 @@ static void put_row(const Page *page, const PtVariant *variant) {
     double paper = pt_paper_change(variant, metric);
     put(page, "<td>%.4f", effect->score);
     if (isfinite(variant->paper[metric]))
-      put(page, "<small>paper %.4f%s%s</small>", variant->paper[metric],
-          isfinite(paper) ? ", " : "", isfinite(paper) ? pt_percent(paper).text : "");
+      put(page, "<small>paper %.4f</small>", variant->paper[metric]);
     put(page, "</td><td class=\"%s\">", classes[effect->verdict]);
     if (base)
       put_change(page, effect);
+    if (isfinite(paper))
+      put(page, "<small>paper %s</small>", pt_percent(paper).text);
     put(page, "</td>");
     if (base)
       put_plot(page, effect, paper);

@@ -56,8 +56,9 @@ static gboolean add_trial(PtSchedule *schedule, const PtVariant *variant, int nu
   GPtrArray *trial = g_ptr_array_new();
   g_ptr_array_add(pt_schedule_trials(schedule, variant), trial);
   const PtJob *parent = NULL;
+  int seed = options.probe ? options.probe : first + number;
   for (char **recipe = recipes; *recipe; recipe++) {
-    PtJob *run = pt_job_new_run(variant, *recipe, first + number, parent, options, error);
+    PtJob *run = pt_job_new_run(variant, *recipe, seed, parent, options, error);
     parent = share(schedule->runs, run, trial);
     if (!parent)
       return FALSE;

@@ -104,7 +104,7 @@ static gboolean run(PtArguments *arguments, GError **error) {
     return FALSE;
   g_autoptr(PtPlan) plan = pt_plan_load(arguments->operands[0], arguments->parameters, error);
   g_autoptr(PtSchedule) whole =
-      plan ? pt_schedule_new(plan, (PtJobOptions){request.folder, 1, 1, FALSE}, error) : NULL;
+      plan ? pt_schedule_new(plan, (PtJobOptions){request.folder, 1, 1, 0}, error) : NULL;
   if (!whole || !pt_schedule_check_distinct(whole, error))
     return FALSE;
   int lock = request.dry ? -1 : claim_folder(request.folder, error);
