@@ -57,3 +57,13 @@ def test_a_feed_helps_only_if_it_is_true(truthful, answers, toys, model, tmp_pat
     assert f'Does my event feed help?</h2><p class="answer">{answer}<' in page
     assert "With events against itself" in page
     assert len(read_report(tmp_path, "shop 2/units")) == 3
+
+
+def test_the_test_reads_data_as_training_does():
+    def parameters(name):
+        return set(
+            re.findall(r"\$\{([\w-]+)", (ROOT / "pipelines" / f"{name}.pipeline").read_text())
+        )
+
+    only_in_training = {"live", "stride", "batch-size", "distinct", "validation-share"}
+    assert parameters("windows") - parameters("ablate") == only_in_training
