@@ -40,11 +40,6 @@ static GArray *find_stretches(const PtRun *run, const PtGrid *grid) {
   return stretches;
 }
 
-static int by_cell(gconstpointer a, gconstpointer b) {
-  gint64 left = ((const Stretch *)a)->cell, right = ((const Stretch *)b)->cell;
-  return (left > right) - (left < right);
-}
-
 /* Two rows cannot tell for how long a sensor was unavailable, nor when a late column began. */
 static gboolean can_condense(const PtRun *run, const Stretch *stretch, gboolean over_time) {
   if (stretch->count < LEAST_ROWS || !stretch->direction || stretch->first == 0 ||
@@ -118,7 +113,7 @@ gboolean pt_condense(const PtRun *run, const PtGrid *grid, const PtPace *own,
   PtGrid bins = *grid; /* times without an offset are not yet in their zone */
   bins.zone = bins.anchor.notation >= PT_NOTATION_UTC ? bins.zone : NULL;
   g_autoptr(GArray) stretches = find_stretches(run, &bins);
-  g_array_sort(stretches, by_cell);
+  g_array_sort(stretches, pt_compare_times);
   g_autofree PtFoldRule *rules = g_new0(PtFoldRule, header->n_columns);
   gboolean over_time = FALSE, any = FALSE;
   for (int column = 0; column < header->n_columns; column++) {

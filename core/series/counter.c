@@ -1,5 +1,7 @@
 #include "core/series/counter.h"
 
+#include "core/order.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -111,10 +113,6 @@ PtWindow *pt_counters_difference(const PtWindow *window) {
   return increments;
 }
 
-static int ascending(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Means add up. Quantiles would too if the steps' errors moved as one; they partly cancel, so the
  * sums of the quantiles are drawn towards the sum of the means. */
 static void accumulate(PtForecast *forecast, int row) {
@@ -125,7 +123,7 @@ static void accumulate(PtForecast *forecast, int row) {
   for (int step = 0; step < window->horizon; step++) {
     double *values = pt_forecast_at(forecast, row, step);
     int steps = step > 0 ? 1 : window->length - last_step(window, row); /* since the last reading */
-    qsort(values, count, sizeof *values, ascending);
+    qsort(values, count, sizeof *values, pt_compare_doubles);
     for (int i = 0; i < count; i++) {
       values[i] = MAX(values[i], 0);
       sums[i] += steps * values[i];

@@ -158,12 +158,13 @@ static gboolean fit_loosely(PtGrid *grid, PtStep step, const PtTime *times, guin
 }
 
 /* Steps of hours may follow the local clock, as shifts do, and days may ignore it. Times that were
- * read from that clock likelier follow it. */
+ * read from that clock likelier follow it, and midnights of UTC do not. */
 static gboolean fit_exactly(PtGrid *grid, PtStep step, const PtTime *times, guint count) {
   if (step.unit != PT_UNIT_MICROSECONDS || step.count <= PT_HOUR)
     return fit_through_last(grid, step, times, count, 0);
   *grid = pt_grid_through(step, times[count - 1]);
-  grid->by_clock = grid->by_clock || grid->anchor.notation == PT_NOTATION_LOCAL;
+  grid->by_clock = grid->anchor.notation <= PT_NOTATION_LOCAL ||
+                   (grid->by_clock && (grid->anchor.time % PT_DAY || !grid->anchor.offset));
   if (fits(grid, times, count, 0))
     return TRUE;
   grid->by_clock = !grid->by_clock;
@@ -172,10 +173,6 @@ static gboolean fit_exactly(PtGrid *grid, PtStep step, const PtTime *times, guin
 
 gboolean pt_grid_fit(PtGrid *grid, PtStep step, const PtTime *times, guint count) {
   return fit_exactly(grid, step, times, count) || fit_loosely(grid, step, times, count);
-}
-
-static int ascending(const void *a, const void *b) {
-  return (*(const gint64 *)a > *(const gint64 *)b) - (*(const gint64 *)a < *(const gint64 *)b);
 }
 
 /* The smallest and the median of the distances between different times; FALSE if there are none. */
@@ -197,7 +194,7 @@ static gboolean measure(const PtTime *times, guint count, gint64 *smallest, gint
     *smallest = MIN(*smallest, gaps[i]);
   }
   if (2 * least <= n)
-    qsort(gaps, n, sizeof *gaps, ascending);
+    qsort(gaps, n, sizeof *gaps, pt_compare_times);
   *median = 2 * least <= n ? gaps[(n - 1) / 2] : *smallest;
   return TRUE;
 }

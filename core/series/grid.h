@@ -16,6 +16,12 @@ typedef struct {
   GTimeZone *zone;    /* from pt_zone_find(); if NULL, every cell has the offset of the anchor */
 } PtGrid;
 
+/* Ascending, for times and cells as gint64, or for structs that start with one. */
+static inline int pt_compare_times(const void *a, const void *b) {
+  gint64 left = *(const gint64 *)a, right = *(const gint64 *)b;
+  return (left > right) - (left < right);
+}
+
 /* The grid whose cell 0 is `anchor`. */
 PtGrid pt_grid_through(PtStep step, PtTime anchor);
 

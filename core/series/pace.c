@@ -1,5 +1,7 @@
 #include "core/series/pace.h"
 
+#include "core/order.h"
+
 #include <math.h>
 
 /* A series this full has a step of its own. */
@@ -10,19 +12,17 @@
 #define MOSTLY_STEADY 0.75
 #define STEADY 0.9
 
-#define AT(i) g_array_index(times, PtTime, i)
+/* The rows at each end of a series that show whether its rate has changed. */
+#define ERA_ROWS 64
 
-static int by_time(gconstpointer a, gconstpointer b) {
-  gint64 left = ((const PtTime *)a)->time, right = ((const PtTime *)b)->time;
-  return (left > right) - (left < right);
-}
+#define AT(i) g_array_index(times, PtTime, i)
 
 void pt_times_make_distinct(GArray *times) {
   guint kept = 0, sorted = 1;
   while (sorted < times->len && AT(sorted - 1).time <= AT(sorted).time)
     sorted++;
   if (sorted < times->len)
-    g_array_sort(times, by_time);
+    g_array_sort(times, pt_compare_times);
   for (guint i = 0; i < times->len; i++)
     if (kept == 0 || AT(i).time != AT(kept - 1).time)
       AT(kept++) = AT(i);
@@ -56,25 +56,32 @@ gboolean pt_pace_fit(PtGrid *grid, const GArray *times, PtStep usual) {
   return TRUE;
 }
 
-static int ascending(gconstpointer a, gconstpointer b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static GArray *sorted_distances(const GArray *times) {
   GArray *distances = g_array_sized_new(FALSE, FALSE, sizeof(double), times->len);
   for (guint i = 1; i < times->len; i++)
     g_array_append_vals(distances, &(double){(double)(AT(i).time - AT(i - 1).time)}, 1);
-  g_array_sort(distances, ascending);
+  g_array_sort(distances, pt_compare_doubles);
   return distances;
 }
 
+/* The mean of the distances near the median, to four digits, or to whole seconds if it is that near
+ * them. */
+static PtStep measured_step(const GArray *distances, double median) {
+  double mean = 0;
+  for (guint i = 0, count = 0; i < distances->len; i++)
+    if (fabs(g_array_index(distances, double, i) - median) <= 0.1 * median)
+      mean += (g_array_index(distances, double, i) - mean) / ++count;
+  gboolean whole = fabs(remainder(mean, PT_SECOND)) < 0.002 * mean;
+  double unit = whole ? PT_SECOND : pow(10, MAX(floor(log10(mean)) - 3, 0));
+  return (PtStep){PT_UNIT_MICROSECONDS, llround(round(mean / unit) * unit)};
+}
+
 /* The grid goes through the last row that kept the pace. */
-static gboolean fit_steady(PtGrid *grid, const GArray *times, double median) {
+static gboolean fit_steady(PtGrid *grid, const GArray *times, const GArray *distances) {
+  double median = g_array_index(distances, double, (distances->len - 1) / 2);
   PtStep step = pt_step_nearest(median);
-  if (step.unit != PT_UNIT_MONTHS && fabs(median / pt_step_length(step) - 1) > 0.02) {
-    gint64 unit = median >= 10 * PT_SECOND ? PT_SECOND : median >= 10000 ? 1000 : 1;
-    step.count = llround(median / (double)unit) * unit;
-  }
+  if (step.unit != PT_UNIT_MONTHS && fabs(median / pt_step_length(step) - 1) > 0.02)
+    step = measured_step(distances, median);
   if (steadiness(times, step) < STEADY)
     return FALSE;
   guint last = times->len - 1;
@@ -102,18 +109,34 @@ static gboolean is_believable(const PtGrid *grid, const GArray *times, PtStep us
          steadiness(times, grid->step) >= MOSTLY_STEADY;
 }
 
+/* Whether the times from `first` on, ERA_ROWS of them, nearly fill a grid. */
+static gboolean fit_era(PtGrid *grid, const GArray *times, guint first) {
+  return pt_grid_infer(grid, &AT(first), ERA_ROWS) &&
+         ERA_ROWS > CONVINCING_FILL * (double)(pt_grid_cell(grid, AT(first + ERA_ROWS - 1)) -
+                                               pt_grid_cell(grid, AT(first)));
+}
+
+/* A logger that was set to another rate goes on at that one. */
+static gboolean fit_new_rate(PtGrid *grid, const GArray *times) {
+  PtGrid old;
+  return times->len >= 2 * ERA_ROWS && fit_era(&old, times, 0) &&
+         fit_era(grid, times, times->len - ERA_ROWS) &&
+         fabs(log(pt_step_length(old.step) / pt_step_length(grid->step))) > 0.4;
+}
+
 PtPace pt_pace_find(const GArray *times, const PtPace *usual, gboolean gappy) {
   if (usual && usual->irregular && times->len < PT_TELLING_ROWS)
     return (PtPace){pt_grid_bins(usual->grid.step, pt_times_last(times)), TRUE};
   PtStep shared = usual && !usual->irregular ? usual->grid.step : (PtStep){0};
   PtGrid grid;
-  if (pt_pace_fit(&grid, times, shared) && (gappy || is_believable(&grid, times, shared)))
+  if (fit_new_rate(&grid, times) ||
+      (pt_pace_fit(&grid, times, shared) && (gappy || is_believable(&grid, times, shared))))
     return (PtPace){grid, FALSE};
   if (times->len == 1)
     return (PtPace){0};
   g_autoptr(GArray) distances = sorted_distances(times);
   PtStep day = {PT_UNIT_MICROSECONDS, PT_DAY};
-  if (fit_steady(&grid, times, g_array_index(distances, double, (distances->len - 1) / 2)) ||
+  if (fit_steady(&grid, times, distances) ||
       (gappy && AT(0).notation == PT_NOTATION_DATE && pt_grid_fit(&grid, day, &AT(0), times->len)))
     return (PtPace){grid, FALSE};
   return (PtPace){pt_grid_bins(average_step(distances, AT(0).notation), pt_times_last(times)),

@@ -7,11 +7,6 @@
 
 #define SAMPLE(samples, i) g_array_index(samples, PtSample, i)
 
-static int by_cell(gconstpointer a, gconstpointer b) {
-  gint64 left = ((const PtSample *)a)->cell, right = ((const PtSample *)b)->cell;
-  return (left > right) - (left < right);
-}
-
 static PtTime time_of(const PtFrame *frame, const GArray *samples, guint i) {
   return pt_sample_stamp(frame, samples, i)->time;
 }
@@ -25,7 +20,7 @@ static void sort_samples(const PtFrame *frame, GArray *samples, const PtGrid *gr
     sorted = sorted && (i == 0 || SAMPLE(samples, i - 1).cell <= SAMPLE(samples, i).cell);
   }
   if (!sorted)
-    g_array_sort(samples, by_cell);
+    g_array_sort(samples, pt_compare_times);
 }
 
 static gboolean has_number(const PtFrame *frame, const GArray *samples, guint i) {

@@ -6,10 +6,12 @@
 #include <math.h>
 
 #define NAMES_DESCRIBED 8
+#define LEAST_STRANDING 100 /* steps */
 
 /* Over all the series. Steps are those of the first target. */
 typedef struct {
   gint64 rows, forgotten, repeats, absent, empty, unfinished, other_steps;
+  const PtSeries *stranded; /* one whose last rows lie more than a context after the rest */
   gboolean offsets_change;
   gboolean clock_went_back; /* or so it seems: local times repeat, but only at night */
 } Census;
@@ -37,6 +39,12 @@ static void count_series(Census *census, const PtFrame *frame, const PtSeries *s
       census->clock_went_back &= is_night(time);
     }
   }
+  guint earlier = pt_samples_through(samples, pt_series_last(series) - series->context);
+  if (earlier > PT_TELLING_ROWS && samples->len - earlier < PT_TELLING_ROWS && !series->irregular &&
+      g_array_index(samples, PtSample, earlier).cell -
+              g_array_index(samples, PtSample, earlier - 1).cell >
+          MAX(series->context / 2, LEAST_STRANDING))
+    census->stranded = series;
   census->rows += samples->len;
   census->forgotten += series->forgotten;
   census->absent += pt_series_last(series) - pt_series_first(series) + 1 - cells;
@@ -72,6 +80,12 @@ static void append_remarks(GString *text, const PtFrame *frame, const Census *ce
   else
     add_count(remarks, census->absent, "step",
               rule.gaps == PT_GAPS_ZERO ? "without a row taken as 0" : "without a row held");
+  if (census->stranded) {
+    const GArray *samples = census->stranded->history;
+    g_ptr_array_add(remarks,
+                    g_strdup_printf("line %u is so much later than most that they go unread",
+                                    pt_sample_stamp(frame, samples, samples->len - 1)->line));
+  }
   add_count(remarks, census->unfinished, "unfinished last step", "left out");
   add_count(remarks, frame->table->infinities, "infinite value", "taken as missing");
   g_autofree char *list = remarks->len ? g_strjoinv("; ", (char **)remarks->pdata) : NULL;
@@ -132,7 +146,8 @@ char *pt_frame_describe(const PtFrame *frame, const char *task) {
   for (guint i = 0; i < frame->series->len; i++)
     count_series(&census, frame, pt_frame_series(frame, i));
   GString *text = g_string_new(NULL);
-  g_string_printf(text, "%" G_GINT64_FORMAT " rows", census.rows + census.forgotten);
+  g_string_printf(text, "%" G_GINT64_FORMAT " row%s", census.rows + census.forgotten,
+                  census.rows == 1 ? "" : "s");
   if (frame->series->len > 1)
     g_string_append_printf(text, " of %u series", frame->series->len);
   append_grid(text, frame, rule);

@@ -12,6 +12,9 @@
 /* Of one window, and of all the gaps. */
 #define MAX_CELLS 10000000
 
+/* Of a series, at a stated step. */
+#define MAX_SPAN G_GINT64_CONSTANT(10000000000)
+
 struct PtFileCutter {
   const PtFileSettings *file;
   const PtSeriesSettings *settings;
@@ -119,6 +122,11 @@ static gboolean plan_cuts(PtFileCutter *cutter, const PtFrame *frame, GArray *cu
                           GError **error) {
   for (guint s = 0; s < frame->series->len; s++) {
     const PtSeries *series = pt_frame_series(frame, s);
+    if (cutter->options->step.count && pt_series_last(series) - pt_series_first(series) >= MAX_SPAN)
+      return pt_fail(
+          error, PT_ERROR_INPUT,
+          "at that step, %s spans more than the limit of 10 billion cells; give a coarser --freq",
+          frame->table->header->source);
     if (!(cutter->file->gaps ? pt_plan_gaps(cuts, frame, series, cutter->options->reach, error)
                              : pt_plan_rolling(cuts, series, &cutter->file->rolling, error)))
       return FALSE;

@@ -98,6 +98,15 @@ static void a_logger_keeps_its_pace(void) {
                "2024-01-01T");
 }
 
+static void the_latest_rate_is_the_step(void) {
+  g_autoptr(GString) text = g_string_new("t,y\n");
+  for (int t = 0; t <= 1000; t += t < 200 ? 1 : 10)
+    g_string_append_printf(text, "%d,%d\n", t, t % 7);
+  write_file("s.csv", text->str);
+  g_autoptr(GPtrArray) windows = windows_of(WINDOW);
+  g_assert_cmpint(pt_window_time(windows->pdata[0], 1).time, ==, 1010 * PT_SECOND);
+}
+
 static void steps_follow_the_calendar(void) {
   assert_cases(
       (Case[]){
@@ -271,6 +280,7 @@ static void sizes_are_limited(void) {
   assert_refused(WINDOW "horizon=99999", "limit of 10000000 cells");
   write_rows("t,y 0,1 90000000,2", "");
   assert_refused(WINDOW "freq=1 stride=1 windows=20000000", "limit of 10000000");
+  assert_refused(WINDOW "freq=1ms", "10 billion");
 }
 
 int main(int argc, char **argv) {
@@ -279,6 +289,7 @@ int main(int argc, char **argv) {
   add_test("/placement/irregular-readings-hold", irregular_readings_hold);
   add_test("/placement/regular-rows-keep-their-gaps", regular_rows_keep_their_gaps);
   add_test("/placement/a-logger-keeps-its-pace", a_logger_keeps_its_pace);
+  add_test("/placement/the-latest-rate-is-the-step", the_latest_rate_is_the_step);
   add_test("/placement/steps-follow-the-calendar", steps_follow_the_calendar);
   add_test("/placement/clocks-go-back", clocks_go_back);
   add_test("/placement/clocks-go-forward", clocks_go_forward);
