@@ -36,6 +36,9 @@ def outside(tmp_path_factory):
         "GST_PLUGIN_PATH": f"{home}:{libraries / 'gstreamer-1.0'}",
         "GST_REGISTRY": staged / "registry",
     }
+    # Filling a new registry outgrows GLib's table of quarks, whose old copy is never freed.
+    first = [command, "run", "forecast", "--print-pipeline"]
+    assert run(first, env | {"ASAN_OPTIONS": "detect_leaks=0"}).returncode == 0
     return SimpleNamespace(build=build, pythia=lambda *words: run([command, *words], env))
 
 
