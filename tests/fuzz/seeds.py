@@ -1,0 +1,46 @@
+"""Writes a target's first inputs to FOLDER/corpus, and its fixtures to FOLDER."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from tests.support.command import ROOT
+from tests.support.models import CONFIGS, make_model, save_safetensors
+from tests.text.cases import TEXTS, TINY, VOCABULARY
+
+
+def config(folder):
+    make_model(folder / "model", "odd")
+    make_model(folder / "model" / "backbone", "odd")
+    backbone = {"name": "./backbone", "fingerprint": "0"}
+    manifest = {"model_type": "pythia", "format_version": 1, "backbone": backbone, "chain": ["a"]}
+    return [json.dumps(each).encode() for each in (CONFIGS["odd"], manifest)]
+
+
+def description(folder):
+    own = b"filesrc location=${a} # why\n${a?} ! x y='${b=c d}'\n${!a?} ! z\n @schedule\0it's ! \"so\""
+    return [own, *(path.read_bytes() for path in (ROOT / "pipelines").glob("*.pipeline"))]
+
+
+def safetensors(folder):
+    arrays = {kind: np.ones((2, 3), kind) for kind in ("float32", "float16", "uint16")}
+    save_safetensors(folder / "seed", arrays)
+    return [(folder / "seed").read_bytes()]
+
+
+def tokenizer(folder):
+    extra = {"unk_token": {"content": "[UNK]"}, "model_max_length": 20}
+    return [
+        "\0".join([json.dumps(settings | extra), "\n".join(VOCABULARY), text[:200]]).encode()
+        for settings in TINY.values()
+        for text in TEXTS
+    ]
+
+
+if __name__ == "__main__":
+    target, folder = sys.argv[1], Path(sys.argv[2])
+    (folder / "corpus").mkdir(parents=True, exist_ok=True)
+    for i, seed in enumerate(globals()[target](folder)):
+        (folder / "corpus" / f"seed{i}").write_bytes(seed)
