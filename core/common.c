@@ -14,6 +14,13 @@ GStrv pt_split_list(const char *list) {
   return items;
 }
 
+gboolean pt_is_any_of(const char *text, const char *const *words) {
+  for (; *words; words++)
+    if ((**words | 0x20) == (*text | 0x20) && g_ascii_strcasecmp(text, *words) == 0)
+      return TRUE;
+  return FALSE;
+}
+
 gboolean pt_parse_number(const char *text, double *number) {
   char *end;
   *number = g_ascii_strtod(text, &end);

@@ -57,8 +57,17 @@ static inline void pt_progress_report(PtProgress progress, const char *task, dou
     return type;                                                                               \
   }
 
+/* Declares a GRegex that is compiled once, and matches bytes in any letter case. */
+#define PT_STATIC_REGEX(name, pattern) \
+  static GRegex *name; \
+  if (g_once_init_enter(&name)) \
+  g_once_init_leave(&name, g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL))
+
 /* The items of "a, b,c" without their spaces; none for NULL or "". */
 GStrv pt_split_list(const char *list);
+
+/* Whether `text` is one of `words`, in any letter case. They end in NULL. */
+gboolean pt_is_any_of(const char *text, const char *const *words);
 
 /* Reads all of `text` as a number, whatever the locale. */
 gboolean pt_parse_number(const char *text, double *number);

@@ -2,33 +2,45 @@
 
 #include <math.h>
 
-/* json-glib recurses without a limit. It also takes comments and single quotes, in which a
- * bracket could hide, so those count as too deep. */
-static gboolean is_shallow(const char *text, gsize length) {
-  int depth = 0;
+typedef enum { SOUND, TOO_LARGE, NOT_PLAIN } Outline;
+
+/* json-glib recurses without a limit, and spends some hundred bytes on a value. It also takes
+ * comments and single quotes, in which a bracket could hide, and leaks all but the last of several
+ * objects. */
+static Outline trace_outline(const char *text, gsize length) {
+  int depth = 0, values = 0;
   gboolean quoted = FALSE;
-  for (gsize i = 0; i < length && depth <= PT_JSON_MAX_DEPTH; i++) {
-    if (text[i] == '"')
-      quoted = !quoted;
-    else if (quoted)
-      i += text[i] == '\\';
-    else if (text[i] == '\'' || text[i] == '/' || text[i] == '#')
-      return FALSE;
-    else
-      depth += (text[i] == '[' || text[i] == '{') - (depth && (text[i] == ']' || text[i] == '}'));
+  for (gsize i = 0; i < length; i++) {
+    char c = text[i];
+    if (quoted) {
+      quoted = c != '"';
+      i += c == '\\';
+      continue;
+    }
+    if (c == '\'' || c == '/' || c == '#' ||
+        (depth == 0 && !g_ascii_isspace(c) && (values || c != '{')))
+      return NOT_PLAIN;
+    quoted = c == '"';
+    values += c == ',' || c == '[' || c == '{';
+    depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+    if (depth > PT_JSON_MAX_DEPTH || values > PT_JSON_MAX_VALUES)
+      return TOO_LARGE;
   }
-  return depth <= PT_JSON_MAX_DEPTH;
+  return values && !depth ? SOUND : NOT_PLAIN;
 }
 
 JsonObject *pt_json_parse(const char *text, gsize length, const char *source, GError **error) {
+  Outline outline = length > PT_JSON_MAX_BYTES ? TOO_LARGE : trace_outline(text, length);
+  if (outline == TOO_LARGE)
+    return pt_fail_null(
+        error, PT_ERROR_INPUT,
+        "%s is past the limits for JSON: %d MiB and %d values, nested at most %d deep", source,
+        PT_JSON_MAX_BYTES >> 20, PT_JSON_MAX_VALUES, PT_JSON_MAX_DEPTH);
   g_autoptr(JsonParser) parser = json_parser_new();
-  if (length > PT_JSON_MAX_BYTES || !is_shallow(text, length))
-    return pt_fail_null(error, PT_ERROR_INPUT,
-                        "%s is not plain JSON of at most %d MiB, nested at most %d deep", source,
-                        PT_JSON_MAX_BYTES >> 20, PT_JSON_MAX_DEPTH);
-  JsonNode *root = length && json_parser_load_from_data(parser, text, (gssize)length, NULL)
-                       ? json_parser_get_root(parser)
-                       : NULL;
+  JsonNode *root =
+      outline == SOUND && json_parser_load_from_data(parser, text, (gssize)length, NULL)
+          ? json_parser_get_root(parser)
+          : NULL;
   if (!root || !JSON_NODE_HOLDS_OBJECT(root))
     return pt_fail_null(error, PT_ERROR_INPUT, "%s is not a valid JSON object", source);
   return json_node_dup_object(root);

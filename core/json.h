@@ -7,6 +7,7 @@
 
 #define PT_JSON_MAX_BYTES (16 << 20)
 #define PT_JSON_MAX_DEPTH 64
+#define PT_JSON_MAX_VALUES 2000000
 
 /* The object in `text`. `source` names it in errors. */
 JsonObject *pt_json_parse(const char *text, gsize length, const char *source, GError **error);

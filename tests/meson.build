@@ -21,6 +21,8 @@ foreach name, suite : suites
 endforeach
 
 subdir('ablate')
+subdir('files')
+subdir('fuzz')
 subdir('series')
 subdir('serve')
 subdir('synthetic')

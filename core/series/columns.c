@@ -1,5 +1,7 @@
 #include "core/series/columns.h"
 
+#include "core/series/numbers.h"
+
 #include <math.h>
 
 /* A column of text may also use this many numbers as names, as in "0", "a", "b". */
@@ -18,12 +20,6 @@ typedef struct {
 
 static gboolean is_missing(double cell) {
   return isnan(cell) && pt_cell_label(cell) < 0;
-}
-
-/* As "1,5" and "1 200" are: such a column holds measurements, not categories. */
-static gboolean is_marked_number(const char *text) {
-  return strspn(text, "0123456789.,' +-%$") == strlen(text) && strpbrk(text, "0123456789") &&
-         !strchr(text + 1, '-');
 }
 
 static Profile profile_column(const PtTable *table, int column, guint rows) {
@@ -61,7 +57,7 @@ static Profile profile_column(const PtTable *table, int column, guint rows) {
   if (profile.texts) {
     gint64 label = pt_cell_label(pt_table_row(table, profile.first_text)[column]);
     profile.categorical = g_hash_table_size(numbers) <= NUMBERED_CATEGORIES &&
-                          !is_marked_number(pt_table_label(table, label));
+                          !pt_number_fault(pt_table_label(table, label));
     profile.unique_texts = g_hash_table_size(texts) > MAX(profile.texts / 2, NUMBERED_CATEGORIES);
   }
   return profile;
@@ -193,10 +189,11 @@ static gboolean settle_type(Choice *choice, PtColumn *column, guint history_rows
   if (!profile->texts || column->categories)
     return TRUE;
   gint64 label = pt_cell_label(pt_table_row(table, profile->first_text)[column->index]);
-  return pt_fail(error, PT_ERROR_INPUT, "%s:%u: \"%.80s\" in column \"%s\" is not a number",
+  const char *fault = pt_number_fault(pt_table_label(table, label));
+  return pt_fail(error, PT_ERROR_INPUT, "%s:%u: \"%.80s\" in column \"%s\" %s",
                  profile->first_text < history_rows ? table->header->source : "the future file",
                  pt_table_stamp(table, profile->first_text)->line, pt_table_label(table, label),
-                 table->header->columns[column->index]);
+                 table->header->columns[column->index], fault ? fault : "is not a number");
 }
 
 static gboolean mark_counters(const Choice *choice, const char *list, GError **error) {

@@ -1,10 +1,7 @@
-/* Chunks of bytes, gzipped or not, to CSV records. */
+/* CSV in a form that this project fixes, record by record. Users' series go through reader.h. */
 #pragma once
 
 #include "core/common.h"
-
-#define PT_MAX_RECORD_BYTES (16 << 20)
-#define PT_MAX_COLUMNS 100000
 
 typedef struct PtCsv PtCsv;
 
@@ -12,7 +9,7 @@ typedef struct PtCsv PtCsv;
 typedef gboolean (*PtRecordFunc)(gpointer data, char **fields, guint count, guint line,
                                  GError **error);
 
-/* The separator is the one of comma, semicolon and tab that the first record has most of. Lines
+/* The separator is the first comma, semicolon or tab of the first record. Lines
  * before it that start with # are skipped. */
 PtCsv *pt_csv_new(const char *source, PtRecordFunc on_record, gpointer data);
 

@@ -1,154 +1,237 @@
 #include "core/series/layout.h"
 
-/* In order of preference. */
-static const char *const time_names[] = {"_time", "timestamp",    "datetime", "ds", "date",
-                                         "time",  "last_changed", "ts",       NULL};
-static const char *const id_names[] = {"unique_id", "item_id", "entity_id",
-                                       "series_id", "id",      NULL};
+#include "core/series/influx.h"
 
-/* These are times only if nothing else is: "year" may stand beside "month" and "day". */
-static const char *const lone_time_names[] = {"t", "step", "period", NULL};
+/* In order of preference. */
+static const char *const id_names[] = {PT_INFLUX_SERIES, "unique_id", "item_id",      "entity_id",
+                                       "series_id",      "id",        "statistic_id", NULL};
 
 /* InfluxDB's export. Its other columns, the measurement, field and tags, identify a series. */
 static const char *const influx_extras[] = {"", "result", "table", "_start", "_stop", NULL};
 
-static int find_any(char *const *names, const char *const *wanted) {
-  int found = -1;
-  for (; *wanted && found < 0; wanted++)
-    found = pt_find_name(names, *wanted);
-  return found;
+static gboolean has(const PtTextRow *names, const char *name) {
+  return pt_find_name(names->fields, name) >= 0;
 }
 
-/* Even a date that cannot be read is the time column: ignoring it would misorder the rows. */
-static gboolean looks_like_date(const char *text) {
-  return g_regex_match_simple(
-      "^(\\d{4}[-/]\\d\\d?($|[-/])|\\d{1,4}([-/.])\\d\\d?\\3\\d|"
-      "(\\d\\d?[- ])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- ]\\d)",
-      text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+static gboolean is_influx(const PtTextRow *names) {
+  return has(names, "_time") &&
+         (has(names, "_value") || (has(names, "result") && has(names, "table")));
 }
 
-static int find_time(char *const *names, char *const *first) {
-  int named = find_any(names, time_names);
-  if (named >= 0)
-    return named;
-  for (int i = 0; first && names[i]; i++)
-    if (looks_like_date(first[i]))
-      return i;
-  if (pt_find_name(names, "month") < 0 && pt_find_name(names, "year") >= 0)
-    return pt_find_name(names, "year");
-  return find_any(names, lone_time_names);
-}
-
-static gboolean check_names(char *const *names, const char *source, GError **error) {
+static gboolean check_names(const PtTextRow *names, const char *source, GError **error) {
   g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-  gboolean any_word = FALSE;
-  for (; *names; names++) {
-    double number;
-    if (**names && !g_hash_table_add(seen, *names))
-      return pt_fail(error, PT_ERROR_INPUT, "%s has two columns called \"%s\"", source, *names);
-    any_word =
-        any_word || (**names && !pt_parse_number(*names, &number) && !looks_like_date(*names));
+  for (char **name = names->fields; *name; name++)
+    if (**name && !g_hash_table_add(seen, *name))
+      return pt_fail(error, PT_ERROR_INPUT, "%s has two columns called \"%.80s\"; rename one",
+                     source, *name);
+  return TRUE;
+}
+
+static void add_id(PtLayout *layout, int place) {
+  if (place >= 0 && (layout->time.count == 0 || place != layout->time.places[0]))
+    g_array_append_val(layout->ids, place);
+}
+
+static guint count_different(const PtLayout *layout, const GPtrArray *rows) {
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GString) id = g_string_new(NULL);
+  g_autoptr(GString) time = g_string_new(NULL);
+  for (guint i = 0; i < rows->len; i++)
+    g_hash_table_add(seen,
+                     g_strjoin("\n", pt_join_ids(rows->pdata[i], layout->ids, id),
+                               pt_time_fields_join(&layout->time, rows->pdata[i], 0, time), NULL));
+  return g_hash_table_size(seen);
+}
+
+static gboolean is_constant(const GPtrArray *rows, int place) {
+  for (guint i = 0; i < rows->len; i++)
+    if (!*pt_row_field(rows->pdata[i], place) ||
+        !g_str_equal(pt_row_field(rows->pdata[i], place), pt_row_field(rows->pdata[0], place)))
+      return FALSE;
+  return TRUE;
+}
+
+/* The columns before the times name a wide row: as many as it takes to tell the rows apart. The
+ * first rows may all be of one series, whose name is then likely to come first. */
+static void guess_wide_ids(PtLayout *layout, const GPtrArray *rows) {
+  int end = MIN(g_array_index(layout->time.spread.places, int, 0), 16);
+  guint different = count_different(layout, rows);
+  if (end > 0 && layout->ids->len == 0 && different == rows->len && is_constant(rows, 0))
+    add_id(layout, 0);
+  for (int place = 0; place < end && different < rows->len; place++) {
+    guint before = layout->ids->len, known = different;
+    add_id(layout, place);
+    different = count_different(layout, rows);
+    if (different == known)
+      g_array_set_size(layout->ids, before);
   }
-  return any_word || pt_fail(error, PT_ERROR_INPUT,
-                             "%s starts with values; its first line must name the columns", source);
 }
 
-static gboolean is_influx(char *const *names) {
-  return pt_find_name(names, "_time") >= 0 && pt_find_name(names, "_value") >= 0;
-}
-
-static void guess_ids(PtLayout *layout, char *const *names) {
-  int named = find_any(names, id_names);
-  if (!is_influx(names)) {
-    if (named >= 0 && named != layout->time)
-      g_array_append_val(layout->ids, named);
+static void guess_ids(PtLayout *layout, const PtTextRow *names, const GPtrArray *rows) {
+  char **fields = names->fields;
+  if (is_influx(names)) {
+    add_id(layout, has(names, "_value") ? -1 : pt_find_name(fields, "table"));
     return;
   }
-  for (int i = 0; names[i]; i++)
-    if (i != layout->time && i != pt_find_name(names, "_value") &&
-        !g_strv_contains(influx_extras, names[i]))
-      g_array_append_val(layout->ids, i);
+  add_id(layout, pt_find_any_name(fields, id_names));
+  /* The exports of Grafana and of InfluxDB 1. */
+  if (layout->ids->len == 0 && has(names, "value") && has(names, "time"))
+    add_id(layout, pt_find_name(fields, "series"));
+  if (layout->ids->len == 0 && has(names, "name") && has(names, "tags")) {
+    add_id(layout, pt_find_name(fields, "name"));
+    add_id(layout, pt_find_name(fields, "tags"));
+  }
+  if (layout->time.spread.kind)
+    guess_wide_ids(layout, rows);
 }
 
-static gboolean find_ids(PtLayout *layout, char *const *names, const PtLayoutOptions *options,
+static gboolean find_ids(PtLayout *layout, const PtTextRow *names, const PtLayoutOptions *options,
                          GError **error) {
-  if (!options->ids) {
-    guess_ids(layout, names);
-    return TRUE;
-  }
-  g_auto(GStrv) ids = pt_split_list(options->ids);
-  if (g_str_equal(options->ids, "none") ||
-      (options->ids_optional && find_any(names, (const char *const *)ids) < 0))
+  const char *named = options->options->ids;
+  g_auto(GStrv) ids =
+      has(names, named) ? g_strdupv((char *[]){(char *)named, NULL}) : pt_split_list(named);
+  if (g_str_equal(named, "none") ||
+      (options->lenient && pt_find_any_name(names->fields, (const char *const *)ids) < 0))
     return TRUE;
   for (char **id = ids; *id; id++) {
-    int field = pt_require_name(names, *id, options->source, error);
-    if (field < 0)
+    int place = pt_require_name(names->fields, *id, options->source, error);
+    if (place < 0)
       return FALSE;
-    g_array_append_val(layout->ids, field);
+    g_array_append_val(layout->ids, place);
   }
   return TRUE;
 }
 
-static GStrv names_at(char *const *names, const GArray *fields) {
-  GStrv picked = g_new0(char *, fields->len + 1);
-  for (guint i = 0; i < fields->len; i++)
-    picked[i] = g_utf8_make_valid(names[g_array_index(fields, int, i)], -1);
+static gboolean is_id(const PtLayout *layout, int place) {
+  for (guint i = 0; i < layout->ids->len; i++)
+    if (g_array_index(layout->ids, int, i) == place)
+      return TRUE;
+  return FALSE;
+}
+
+static void find_events(PtLayout *layout, const PtTextRow *names, const PtLayoutOptions *options) {
+  for (int i = 0; i < PT_EVENT_FIELDS; i++)
+    layout->event[i] = options->events ? pt_find_name(names->fields, pt_event_columns[i]) : -1;
+}
+
+static gboolean is_event_only(const PtLayout *layout, int place) {
+  const int *event = layout->event;
+  return event[PT_EVENT_TEXT] >= 0 &&
+         (place == event[PT_EVENT_TEXT] || place == event[PT_EVENT_START] ||
+          place == event[PT_EVENT_END]);
+}
+
+static void place_names(PtLayout *layout, const PtTextRow *names, const GPtrArray *rows,
+                        const PtLayoutOptions *options) {
+  gboolean influx = is_influx(names),
+           tagged = influx && !options->options->ids && has(names, "_value");
+  for (int i = (int)layout->n_names; i < (int)names->count && !layout->time.spread.kind; i++) {
+    const char *name = names->fields[i];
+    if (!*name || is_id(layout, i) || is_event_only(layout, i) ||
+        pt_time_fields_cover(&layout->time, names, rows, i) ||
+        (influx && g_strv_contains(influx_extras, name)) || g_str_equal(name, PT_INFLUX_SERIES))
+      continue;
+    g_array_append_val(tagged && !g_str_equal(name, "_value") ? layout->ids : layout->cells, i);
+  }
+  layout->n_names = names->count;
+}
+
+/* An event's start is not the time of its row. */
+static gboolean find_time(PtLayout *layout, const PtTextRow *names, const GPtrArray *rows,
+                          const PtLayoutOptions *options, GError **error) {
+  const char *named = options->options->time;
+  g_autoptr(GError) absent = NULL;
+  if (!pt_time_fields_find(&layout->time, names, rows, named, options->source,
+                           options->lenient ? &absent : error)) {
+    if (!options->lenient)
+      return FALSE;
+    pt_spread_clear(&layout->time.spread);
+    pt_time_fields_find(&layout->time, names, rows, NULL, options->source, NULL);
+  }
+  if (!named && layout->time.count && is_event_only(layout, layout->time.places[0])) {
+    layout->time.count = 0;
+    pt_spread_reset(&layout->time.spread);
+  }
+  return TRUE;
+}
+
+gboolean pt_layout_init(PtLayout *layout, const PtTextRow *names, const GPtrArray *rows,
+                        const PtLayoutOptions *options, GError **error) {
+  *layout = (PtLayout){.ids = g_array_new(FALSE, FALSE, sizeof(int)),
+                       .cells = g_array_new(FALSE, FALSE, sizeof(int))};
+  find_events(layout, names, options);
+  if (!check_names(names, options->source, error) ||
+      !find_time(layout, names, rows, options, error))
+    return FALSE;
+  if (!options->options->ids)
+    guess_ids(layout, names, rows);
+  else if (!find_ids(layout, names, options, error))
+    return FALSE;
+  place_names(layout, names, rows, options);
+  return TRUE;
+}
+
+void pt_layout_extend(PtLayout *layout, const PtTextRow *names, const PtLayoutOptions *options) {
+  g_autoptr(GPtrArray) none = g_ptr_array_new();
+  int id = pt_find_any_name(names->fields + layout->n_names, id_names);
+  if (!options->options->ids && layout->ids->len == 0 && id >= 0)
+    add_id(layout, (int)layout->n_names + id);
+  find_events(layout, names, options);
+  place_names(layout, names, none, options);
+}
+
+static GStrv names_at(const PtTextRow *names, const int *places, guint count) {
+  GStrv picked = g_new0(char *, count + 1);
+  for (guint i = 0; i < count; i++)
+    picked[i] = pt_compose(names->fields[places[i]]);
   return picked;
 }
 
-static const char *usual_target(char *const *names) {
-  if (is_influx(names))
+static const char *usual_target(const PtTextRow *names) {
+  if (is_influx(names) && has(names, "_value"))
     return "_value";
-  return pt_find_name(names, "ds") >= 0 && pt_find_name(names, "y") >= 0 ? "y" : NULL;
+  return has(names, "ds") && has(names, "y") ? "y" : NULL;
 }
 
-gboolean pt_layout_init(PtLayout *layout, char *const *names, char *const *first,
-                        const PtLayoutOptions *options, GError **error) {
-  layout->ids = g_array_new(FALSE, FALSE, sizeof(int));
-  layout->cells = g_array_new(FALSE, FALSE, sizeof(int));
-  if (!check_names(names, options->source, error))
-    return FALSE;
-  layout->time = options->time ? pt_require_name(names, options->time, options->source, error)
-                               : find_time(names, first);
-  if ((options->time && layout->time < 0) || !find_ids(layout, names, options, error))
-    return FALSE;
-
-  g_autofree gboolean *is_id = g_new0(gboolean, g_strv_length((GStrv)names));
-  for (guint i = 0; i < layout->ids->len; i++)
-    is_id[g_array_index(layout->ids, int, i)] = TRUE;
-  gboolean influx = is_influx(names);
-  for (int i = 0; names[i]; i++)
-    if (i != layout->time && !is_id[i] && !(influx && g_strv_contains(influx_extras, names[i])))
-      g_array_append_val(layout->cells, i);
-
-  layout->header = g_atomic_rc_box_new0(PtHeader);
-  *layout->header = (PtHeader){
+PtHeader *pt_layout_header(const PtLayout *layout, const PtTextRow *names,
+                           const PtLayoutOptions *options) {
+  const PtTimeFields *time = &layout->time;
+  g_auto(GStrv) time_names = names_at(names, time->places, time->count);
+  PtHeader *header = g_atomic_rc_box_new0(PtHeader);
+  *header = (PtHeader){
       .source = g_strdup(options->source),
-      .columns = names_at(names, layout->cells),
-      .n_columns = (int)layout->cells->len,
-      .time_column = layout->time >= 0 ? g_strdup(names[layout->time]) : NULL,
-      .id_columns = names_at(names, layout->ids),
-      .ids_guessed = !options->ids,
-      .usual_target = g_strdup(usual_target(names)),
+      .columns = time->spread.kind
+                     ? pt_split_list("value")
+                     : names_at(names, (int *)layout->cells->data, layout->cells->len),
+      .n_columns = time->spread.kind ? 1 : (int)layout->cells->len,
+      .time_column =
+          time->count ? g_strjoinv(",", time_names) : g_strdup(time->spread.kind ? "time" : NULL),
+      .id_columns = names_at(names, (int *)layout->ids->data, layout->ids->len),
+      .ids_guessed = !options->options->ids,
+      .usual_target = g_strdup(time->spread.kind ? NULL : usual_target(names)),
+      .reading = pt_read_options_copy(options->options),
   };
-  return TRUE;
+  return header;
 }
 
 void pt_layout_clear(PtLayout *layout) {
-  g_clear_pointer(&layout->header, pt_header_unref);
+  pt_spread_clear(&layout->time.spread);
   g_clear_pointer(&layout->ids, g_array_unref);
   g_clear_pointer(&layout->cells, g_array_unref);
 }
 
-void pt_join_ids(GString *id, char *const *fields, const GArray *ids) {
-  g_string_truncate(id, 0);
+const char *pt_join_ids(const PtTextRow *row, const GArray *ids, GString *scratch) {
+  if (ids->len <= 1)
+    return ids->len ? pt_row_field(row, g_array_index(ids, int, 0)) : "";
+  g_string_truncate(scratch, 0);
   for (guint i = 0; i < ids->len; i++) {
     if (i > 0)
-      g_string_append_c(id, '/');
-    for (const char *c = fields[g_array_index(ids, int, i)]; *c; c++) {
-      if (ids->len > 1 && (*c == '/' || *c == '\\'))
-        g_string_append_c(id, '\\');
-      g_string_append_c(id, *c);
+      g_string_append_c(scratch, '/');
+    for (const char *c = pt_row_field(row, g_array_index(ids, int, i)); *c; c++) {
+      if (*c == '/' || *c == '\\')
+        g_string_append_c(scratch, '\\');
+      g_string_append_c(scratch, *c);
     }
   }
+  return scratch->str;
 }

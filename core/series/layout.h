@@ -1,27 +1,36 @@
-/* Which fields of a record are its time, its ids and its cells. */
+/* Which fields of a row are its time, its ids and its cells. */
 #pragma once
 
 #include "core/series/table.h"
+#include "core/series/timefields.h"
 
 typedef struct {
-  const char *source;    /* the file's name, for messages */
-  const char *time;      /* the time column, or NULL to find it */
-  const char *ids;       /* "a,b", "none", or NULL to find them */
-  gboolean ids_optional; /* the file may lack the named ids altogether */
+  const char *source; /* the file's name, for messages */
+  const PtReadOptions *options;
+  gboolean lenient; /* the file may lack the named time or all of the named ids */
+  gboolean events;  /* rows may be events */
 } PtLayoutOptions;
 
 typedef struct {
-  PtHeader *header;
-  int time;    /* a field's position, or -1 */
-  GArray *ids; /* int, likewise */
-  GArray *cells;
+  PtTimeFields time;
+  GArray *ids;                /* int: places among the fields */
+  GArray *cells;              /* likewise; in a wide layout, none */
+  int event[PT_EVENT_FIELDS]; /* likewise, or -1 */
+  guint n_names;              /* how many have been placed */
 } PtLayout;
 
-/* Decides from the column names and the first record, which is NULL in a file without rows. */
-gboolean pt_layout_init(PtLayout *layout, char *const *names, char *const *first,
+/* Decides from the names and the first rows, a list of PtTextRow. */
+gboolean pt_layout_init(PtLayout *layout, const PtTextRow *names, const GPtrArray *rows,
                         const PtLayoutOptions *options, GError **error);
+
+/* Places the names that have come since. */
+void pt_layout_extend(PtLayout *layout, const PtTextRow *names, const PtLayoutOptions *options);
+
+PtHeader *pt_layout_header(const PtLayout *layout, const PtTextRow *names,
+                           const PtLayoutOptions *options);
+
 void pt_layout_clear(PtLayout *layout);
 
-/* Sets `id` to the fields at the positions `ids`, joined by slashes, with any of their own escaped.
- */
-void pt_join_ids(GString *id, char *const *fields, const GArray *ids);
+/* The fields at the places `ids`, joined by slashes, with any of their own escaped. It may lie in
+ * `scratch`. */
+const char *pt_join_ids(const PtTextRow *row, const GArray *ids, GString *scratch);

@@ -20,7 +20,7 @@ PtMessages *pt_messages_new(const PtReadOptions *options);
  * column "value". */
 gboolean pt_messages_add(PtMessages *messages, const PtMessage *message, GError **error);
 
-/* The rows and events since the last call, or NULL, as from pt_reader_take(). */
+/* The rows and events since the last call, or NULL. Its columns need not be the last table's. */
 PtTable *pt_messages_take(PtMessages *messages);
 
 void pt_messages_free(PtMessages *messages);

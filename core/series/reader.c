@@ -1,170 +1,170 @@
+/* The first rows are held back, and show the layout and how times and numbers are written. So are
+ * any later ones, from a row that leaves this open until one decides it. */
 #include "core/series/reader.h"
 
-#include "core/series/csv.h"
-#include "core/series/layout.h"
+#include "core/series/heading.h"
+#include "core/series/scanner.h"
+#include "core/series/tabulator.h"
 
-#include <math.h>
+#define FIRST_ROWS 1000
+#define FIRST_BYTES (4 << 20)
+#define MOST_HELD_BYTES (256 << 20)
 
 struct PtReader {
-  char *source, *time, *ids;
-  gboolean ids_optional;
-  PtCsv *csv;
-  GStrv names;
-  guint n_names;
-  PtLayout layout;
-  PtTimeParser times;
-  PtNotation notation;
-  guint64 rows;
-  GString *id;
-  PtTable *table; /* NULL until the layout is known */
+  PtFaults faults;
+  PtReadOptions options;
+  gboolean prompt;
+  PtScanner *scanner;
+  PtTabulator tabulator;
+
+  GPtrArray *held; /* PtTextRow */
+  gsize held_bytes;
+  gboolean impatient; /* waiting has failed once, and is not tried again */
 };
 
-static gboolean is_missing(const char *text) {
-  static const char *const spellings[] = {"",     "na",          "n/a",     "#n/a", "nan",
-                                          "null", "unavailable", "unknown", "-"};
-  for (gsize i = 0; i < G_N_ELEMENTS(spellings); i++)
-    if (g_ascii_strcasecmp(text, spellings[i]) == 0)
-      return TRUE;
+static void hold(PtReader *reader, const PtTextRow *row) {
+  gsize size;
+  g_ptr_array_add(reader->held, pt_row_copy(row, &size));
+  reader->held_bytes += size;
+}
+
+static void release(PtReader *reader, const PtTextRow *names) {
+  pt_tabulator_settle(&reader->tabulator, names);
+  for (guint i = 0; i < reader->held->len && !reader->faults.error; i++)
+    pt_tabulator_add(&reader->tabulator, reader->held->pdata[i], FALSE);
+  g_ptr_array_set_size(reader->held, 0);
+  reader->held_bytes = 0;
+}
+
+/* A later record of a live stream may have the keys that this one lacks. */
+static gboolean start(PtReader *reader, const PtTextRow *names) {
+  g_autoptr(GError) error = NULL;
+  reader->tabulator.keyed = pt_scanner_is_keyed(reader->scanner);
+  if (pt_tabulator_start(&reader->tabulator, names, reader->held, pt_scanner_habit(reader->scanner),
+                         &error)) {
+    for (guint i = 0; i < reader->held->len; i++)
+      pt_tabulator_observe(&reader->tabulator, reader->held->pdata[i]);
+    return TRUE;
+  }
+  if (reader->prompt && reader->tabulator.keyed && reader->faults.forgiving &&
+      reader->held->len > 0)
+    pt_fault(&reader->faults, ((PtTextRow *)reader->held->pdata[0])->line, "%s", error->message);
+  else
+    reader->faults.error = g_steal_pointer(&error);
+  g_ptr_array_set_size(reader->held, 0);
   return FALSE;
 }
 
-static double read_cell(PtTable *table, const char *text) {
-  double number;
-  if (g_ascii_strcasecmp(text, "unavailable") == 0)
-    return pt_cell_unavailable();
-  if (!pt_parse_number(text, &number))
-    return is_missing(text) ? NAN : pt_cell_from_label(pt_table_intern(table, text));
-  table->infinities += isinf(number) != 0;
-  return isfinite(number) ? number : NAN;
-}
-
-static guint read_id(PtReader *reader, char **fields) {
-  pt_join_ids(reader->id, fields, reader->layout.ids);
-  return pt_table_intern(reader->table, reader->id->str);
-}
-
-/* A bad time is only recorded, since the rows may be wanted whatever their times. */
-static PtTime read_time(PtReader *reader, char **fields, guint line) {
-  PtTime time = {(gint64)reader->rows * PT_SECOND, 0, PT_NOTATION_NUMBER};
-  if (reader->layout.time < 0)
-    return time;
-  const char *text = fields[reader->layout.time], *fault = NULL;
-  if (!pt_time_parse(&reader->times, text, &time))
-    fault = "is not a time such as 2024-01-31T18:00:00";
-  else if (reader->rows == 0)
-    reader->notation = time.notation;
-  else if (!pt_notation_merge(&reader->notation, time.notation))
-    fault = "mixes times with and without an offset";
-  if (fault && !reader->table->time_fault)
-    reader->table->time_fault =
-        g_strdup_printf("%s:%u: \"%.80s\" in column \"%s\" %s", reader->source, line, text,
-                        reader->layout.header->time_column, fault);
-  return time;
-}
-
-static gboolean start_table(PtReader *reader, char **first, GError **error) {
-  PtLayoutOptions options = {reader->source, reader->time, reader->ids, reader->ids_optional};
-  if (!pt_layout_init(&reader->layout, reader->names, first, &options, error))
-    return FALSE;
-  reader->table = pt_table_new(reader->layout.header);
-  return TRUE;
-}
-
-/* A title is a lone first field above a record of several names. */
-static gboolean is_title(char **line, char **next) {
-  guint names = 0;
-  double number;
-  for (char **field = line + 1; *field; field++)
-    if (**field)
-      return FALSE;
-  for (; *next; next++) {
-    if (pt_parse_number(*next, &number))
-      return FALSE;
-    names += **next != '\0';
+/* Events may come before the first sample of a live stream, which decides the layout. */
+static void start_again(PtReader *reader, const PtTextRow *names, const PtTextRow *row) {
+  g_autoptr(PtTable) earlier = pt_table_ref(reader->tabulator.table);
+  hold(reader, row);
+  if (!start(reader, names))
+    return;
+  if (earlier) {
+    GArray *events = earlier->events;
+    earlier->events = reader->tabulator.table->events;
+    reader->tabulator.table->events = events;
   }
-  return **line && names > 1;
+  release(reader, names);
 }
 
-static gboolean read_record(gpointer data, char **fields, guint count, guint line, GError **error) {
+static void take_row(gpointer data, const PtTextRow *names, const PtTextRow *row) {
   PtReader *reader = data;
-  if (!reader->names || (!reader->table && is_title(reader->names, fields))) {
-    g_strfreev(reader->names);
-    reader->names = g_strdupv(fields);
-    reader->n_names = count;
-    return TRUE;
+  PtTabulator *tabulator = &reader->tabulator;
+  if (reader->prompt && tabulator->count == 0) {
+    gboolean event = pt_find_name(names->fields, "text") >= 0;
+    if (pt_scanner_is_keyed(reader->scanner) && reader->faults.forgiving && !event &&
+        pt_row_is_words(row))
+      pt_fault(&reader->faults, row->line, "this record has no value");
+    else
+      start_again(reader, names, row);
+    return;
   }
-  /* InfluxDB annotates each table of an export, and repeats the header. */
-  if ((!*reader->names[0] && fields[0][0] == '#') ||
-      g_strv_equal((const char *const *)fields, (const char *const *)reader->names))
-    return TRUE;
-  if (count != reader->n_names)
-    return pt_fail(error, PT_ERROR_INPUT, "%s:%u: this row has %u fields but the header has %u",
-                   reader->source, line, count, reader->n_names);
-  if ((!reader->table && !start_table(reader, fields, error)) ||
-      !pt_table_check_room(reader->table, 1, error))
-    return FALSE;
-
-  PtTable *table = reader->table;
-  const GArray *cells = reader->layout.cells;
-  PtStamp stamp = {read_time(reader, fields, line), read_id(reader, fields), line};
-  g_array_append_val(table->stamps, stamp);
-  g_array_set_size(table->cells, table->cells->len + cells->len);
-  for (guint i = 0; i < cells->len; i++)
-    pt_table_row(table, table->stamps->len - 1)[i] =
-        read_cell(table, fields[g_array_index(cells, int, i)]);
-  reader->rows++;
-  return TRUE;
+  if (tabulator->table && names->count > tabulator->layout.n_names)
+    pt_tabulator_extend(tabulator, names);
+  if (tabulator->table && reader->held->len == 0 &&
+      pt_tabulator_add(tabulator, row, !reader->prompt && !reader->impatient))
+    return;
+  hold(reader, row);
+  if (tabulator->table)
+    pt_tabulator_observe(tabulator, row);
+  else if ((reader->held->len < FIRST_ROWS && reader->held_bytes < FIRST_BYTES) ||
+           !start(reader, names))
+    return;
+  reader->impatient = reader->held_bytes > MOST_HELD_BYTES;
+  if (reader->impatient || !pt_tabulator_is_open(tabulator))
+    release(reader, names);
 }
 
-PtReader *pt_reader_new(const char *source, const PtReadOptions *options,
-                        G_GNUC_UNUSED PtReadFlags flags) {
+PtReader *pt_reader_new(const char *source, const PtReadOptions *options, PtReadFlags flags) {
   PtReader *reader = g_new0(PtReader, 1);
-  reader->source = g_strdup(source);
-  reader->time = g_strdup(options->time);
-  reader->ids = g_strdup(options->ids);
-  reader->csv = pt_csv_new(source, read_record, reader);
-  reader->id = g_string_new(NULL);
+  gboolean live = (flags & PT_READ_LIVE) != 0;
+  reader->faults = (PtFaults){g_strdup(source), live};
+  reader->options = pt_read_options_copy(options);
+  reader->prompt = (flags & PT_READ_PROMPTLY) != 0;
+  reader->scanner = pt_scanner_new(&reader->faults, options, reader->prompt, live ? "text" : NULL,
+                                   take_row, reader);
+  reader->tabulator =
+      (PtTabulator){&reader->faults, {reader->faults.source, &reader->options, .events = live}};
+  reader->held = g_ptr_array_new_with_free_func(g_free);
   return reader;
 }
 
 void pt_reader_free(PtReader *reader) {
-  g_free(reader->source);
-  g_free(reader->time);
-  g_free(reader->ids);
-  pt_csv_free(reader->csv);
-  g_strfreev(reader->names);
-  pt_layout_clear(&reader->layout);
-  g_string_free(reader->id, TRUE);
-  pt_table_unref(reader->table);
+  pt_scanner_free(reader->scanner);
+  pt_tabulator_clear(&reader->tabulator);
+  g_ptr_array_unref(reader->held);
+  pt_read_options_clear(&reader->options);
+  pt_faults_clear(&reader->faults);
   g_free(reader);
 }
 
-gboolean pt_reader_feed(PtReader *reader, const char *bytes, gsize size, GError **error) {
-  return pt_csv_feed(reader->csv, bytes, size, error);
+void pt_reader_set_arrival(PtReader *reader, gint64 arrival) {
+  reader->tabulator.arrival = MAX(reader->tabulator.arrival, arrival);
 }
 
-static gboolean end_table(PtReader *reader, GError **error) {
-  if (!reader->names)
-    return pt_fail(error, PT_ERROR_INPUT, "%s is empty", reader->source);
-  return reader->table || start_table(reader, NULL, error);
+gboolean pt_reader_feed(PtReader *reader, const char *bytes, gsize size, GError **error) {
+  pt_lines_feed(pt_scanner_lines(reader->scanner), bytes, size);
+  return pt_faults_check(&reader->faults, error);
+}
+
+gboolean pt_reader_end_line(PtReader *reader, GError **error) {
+  pt_lines_flush(pt_scanner_lines(reader->scanner));
+  return pt_faults_check(&reader->faults, error);
 }
 
 gboolean pt_reader_finish(PtReader *reader, GError **error) {
-  return pt_csv_finish(reader->csv, error) && end_table(reader, error);
+  pt_scanner_finish(reader->scanner);
+  const PtTextRow *names = pt_scanner_names(reader->scanner);
+  gboolean live = reader->faults.forgiving;
+  if (!pt_faults_check(&reader->faults, error))
+    return FALSE;
+  if (!names)
+    return live || pt_fail(error, PT_ERROR_INPUT, "%s is empty", reader->faults.source);
+  if (reader->tabulator.table || ((!live || reader->held->len > 0) && start(reader, names)))
+    release(reader, names);
+  return pt_faults_check(&reader->faults, error);
 }
 
 PtTable *pt_reader_take(PtReader *reader, guint least) {
-  PtTable *table = reader->table;
-  if (!table || table->stamps->len < least)
+  PtTable *table = reader->tabulator.table;
+  if (!table || table->stamps->len + table->events->len < least)
     return NULL;
-  reader->table = pt_table_new(table->header);
+  reader->tabulator.table = pt_table_new(table->header);
   return table;
 }
 
+guint pt_reader_take_skipped(PtReader *reader, char **reason) {
+  guint skipped = reader->faults.skipped;
+  reader->faults.skipped = 0;
+  *reason = g_steal_pointer(&reader->faults.reason);
+  return skipped;
+}
+
 static PtTable *read_file(PtReader *reader, GError **error) {
-  if (!pt_csv_feed_file(reader->csv, reader->source, error) || !end_table(reader, error))
-    return NULL;
-  return pt_reader_take(reader, 0);
+  pt_lines_feed_file(pt_scanner_lines(reader->scanner), reader->faults.source);
+  return pt_reader_finish(reader, error) ? pt_reader_take(reader, 0) : NULL;
 }
 
 PtTable *pt_read_table(const char *path, const PtReadOptions *options, GError **error) {
@@ -174,8 +174,10 @@ PtTable *pt_read_table(const char *path, const PtReadOptions *options, GError **
 
 PtTable *pt_read_future(const char *path, const PtHeader *history, GError **error) {
   g_autofree char *ids = g_strjoinv(",", history->id_columns);
-  g_autoptr(PtReader) reader =
-      pt_reader_new(path, &(PtReadOptions){history->time_column, *ids ? ids : "none"}, 0);
-  reader->ids_optional = TRUE;
+  PtReadOptions options = history->reading;
+  options.time = history->time_column ? history->time_column : options.time;
+  options.ids = *ids ? ids : "none";
+  g_autoptr(PtReader) reader = pt_reader_new(path, &options, 0);
+  reader->tabulator.options.lenient = TRUE;
   return read_file(reader, error);
 }

@@ -16,14 +16,19 @@ typedef enum {
 /* `source` names the input in messages. */
 PtReader *pt_reader_new(const char *source, const PtReadOptions *options, PtReadFlags flags);
 
-/* From now on, a row without a time of its own gets this one, in microseconds since 1970. */
+/* From now on, a row without a time of its own gets this one, in microseconds since 1970, or
+ * a microsecond more than the last such row. */
 void pt_reader_set_arrival(PtReader *reader, gint64 arrival);
 
 /* A chunk may end anywhere. */
 gboolean pt_reader_feed(PtReader *reader, const char *bytes, gsize size, GError **error);
+
+/* Ends the line in hand, as the end of a datagram does. */
+gboolean pt_reader_end_line(PtReader *reader, GError **error);
+
 gboolean pt_reader_finish(PtReader *reader, GError **error);
 
-/* What was read since the last call, or NULL if that is nothing or fewer than `least` rows. The
+/* What was read since the last call, or NULL if that is fewer than `least` rows and events. The
  * header is the last table's, or has further columns after those. */
 PtTable *pt_reader_take(PtReader *reader, guint least);
 

@@ -6,8 +6,13 @@
 #define UNAVAILABLE_TAG 0x7ffd0000u
 #define NAMES_LISTED 12
 
+/* GLib takes quadratic time to compose a text. */
+#define LONGEST_COMPOSED 4096
+
 /* A table's arrays count in 32 bits. */
 #define MAX_CELLS 2000000000
+
+const char *const pt_event_columns[] = {"text", "timestamp", "start", "end", "value", NULL};
 
 typedef union {
   double cell;
@@ -84,6 +89,12 @@ guint pt_table_intern(PtTable *table, const char *text) {
   return code - 1;
 }
 
+guint pt_table_intern_composed(PtTable *table, const char *text) {
+  guint code = GPOINTER_TO_UINT(g_hash_table_lookup(table->codes, text));
+  g_autofree char *composed = code ? NULL : pt_compose(text);
+  return code ? code - 1 : pt_table_intern(table, composed);
+}
+
 void pt_table_widen(PtTable *table, const PtHeader *header) {
   gsize narrow = table->header->n_columns, wide = header->n_columns;
   double *cells = (double *)g_array_set_size(table->cells, table->stamps->len * wide)->data;
@@ -150,10 +161,40 @@ void pt_table_drop_rows(PtTable *table, const guint8 *dropped) {
   g_array_set_size(table->cells, kept * table->header->n_columns);
 }
 
+double *pt_table_add_row(PtTable *table, PtStamp stamp) {
+  g_array_append_val(table->stamps, stamp);
+  g_array_set_size(table->cells, table->cells->len + table->header->n_columns);
+  return table->cells->len ? pt_table_row(table, table->stamps->len - 1) : NULL;
+}
+
+void pt_table_truncate(PtTable *table, guint rows) {
+  g_array_set_size(table->stamps, rows);
+  g_array_set_size(table->cells, rows * table->header->n_columns);
+}
+
 gboolean pt_table_check_room(const PtTable *table, guint rows, GError **error) {
   return ((guint64)table->stamps->len + rows) * (table->header->n_columns + 1) <= MAX_CELLS ||
          pt_fail(error, PT_ERROR_INPUT, "%s has more than %d values", table->header->source,
                  MAX_CELLS);
+}
+
+char *pt_compose(const char *text) {
+  gboolean needed =
+      !g_str_is_ascii(text) && strlen(text) <= LONGEST_COMPOSED && g_utf8_validate(text, -1, NULL);
+  return needed ? g_utf8_normalize(text, -1, G_NORMALIZE_NFC) : g_strdup(text);
+}
+
+static char *fold(const char *name) {
+  g_autofree char *valid = g_utf8_make_valid(name, -1);
+  g_autofree char *folded = g_utf8_casefold(valid, -1);
+  return pt_compose(folded);
+}
+
+static gboolean match_loosely(const char *a, const char *b) {
+  if (g_str_is_ascii(b) || g_str_is_ascii(a))
+    return g_ascii_strcasecmp(a, b) == 0;
+  g_autofree char *left = fold(a), *right = fold(b);
+  return g_str_equal(left, right);
 }
 
 int pt_find_name(char *const *names, const char *name) {
@@ -161,10 +202,17 @@ int pt_find_name(char *const *names, const char *name) {
   for (int i = 0; names[i]; i++) {
     if (g_str_equal(names[i], name))
       return i;
-    if (loose < 0 && g_ascii_strcasecmp(names[i], name) == 0)
+    if (loose < 0 && match_loosely(names[i], name))
       loose = i;
   }
   return loose;
+}
+
+int pt_find_any_name(char *const *names, const char *const *wanted) {
+  int found = -1;
+  for (; *wanted && found < 0; wanted++)
+    found = pt_find_name(names, *wanted);
+  return found;
 }
 
 int pt_require_name(char *const *names, const char *name, const char *source, GError **error) {

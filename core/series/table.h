@@ -33,6 +33,8 @@ enum {
   PT_EVENT_FIELDS
 };
 
+extern const char *const pt_event_columns[PT_EVENT_FIELDS + 1];
+
 /* An event among the samples of a live stream. */
 typedef struct {
   guint row; /* how many of the table's rows came before it */
@@ -68,11 +70,20 @@ void pt_table_append_row(PtTable *table, const PtTable *from, guint row);
 /* Removes each row whose entry in `dropped` is set. */
 void pt_table_drop_rows(PtTable *table, const guint8 *dropped);
 
+/* Adds a row and returns its cells, which are not yet set. */
+double *pt_table_add_row(PtTable *table, PtStamp stamp);
+
+/* Keeps only the first rows. */
+void pt_table_truncate(PtTable *table, guint rows);
+
 /* Fails if the table cannot take so many more rows. */
 gboolean pt_table_check_room(const PtTable *table, guint rows, GError **error);
 
 /* The position of `text` among the labels, where it is added if new. */
 guint pt_table_intern(PtTable *table, const char *text);
+
+/* The same for pt_compose() of `text`. */
+guint pt_table_intern_composed(PtTable *table, const char *text);
 
 /* A cell holds text as a NaN whose payload is its label. pt_cell_label() is -1 for other cells. */
 double pt_cell_from_label(guint label);
@@ -86,7 +97,13 @@ gboolean pt_cell_is_unavailable(double cell);
 /* The position of `name` among `names`, in any letter case if none matches exactly, or -1. */
 int pt_find_name(char *const *names, const char *name);
 
-/* The same, but absence is an error that lists the names that `source` has. */
+/* The position of the first of `wanted` that is there, or -1. */
+int pt_find_any_name(char *const *names, const char *const *wanted);
+
+/* A copy with accents joined to their letters, as everything but macOS stores them. */
+char *pt_compose(const char *text);
+
+/* As pt_find_name(), but absence is an error that lists the names that `source` has. */
 int pt_require_name(char *const *names, const char *name, const char *source, GError **error);
 
 static inline double *pt_table_row(const PtTable *table, gsize row) {

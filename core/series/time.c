@@ -1,13 +1,8 @@
-/* GDateTime allocates for each value and refuses dates without a time, so rows are read here. */
 #include "core/series/time.h"
-
-#include <math.h>
 
 /* The calendar repeats every 400 years. Years are counted from March, which puts leap days last. */
 #define ERA_DAYS 146097
 #define DAYS_TO_1970 719468
-
-#define LATEST (253402300800.0 * PT_SECOND)
 
 gint64 pt_date_to_days(PtDate date) {
   gint64 year = date.year - (date.month < 3), of_era = pt_floor_remainder(year, 400);
@@ -30,97 +25,9 @@ int pt_days_in_month(gint64 year, int month) {
                pt_date_to_days((PtDate){year, month, 1}));
 }
 
-static gboolean take(const char **text, const char *any_of) {
-  gboolean found = **text && strchr(any_of, **text);
-  *text += found;
-  return found;
-}
-
-/* From `least` to `most` digits, or -1. */
-static int take_digits(const char **text, int least, int most) {
-  int value = 0, count = 0;
-  for (; count < most && g_ascii_isdigit(**text); count++)
-    value = value * 10 + *(*text)++ - '0';
-  return count >= least ? value : -1;
-}
-
-static gboolean take_date(const char **text, gint64 *days) {
-  PtDate date = {take_digits(text, 4, 4), 0, 1};
-  gboolean marked = take(text, "-/");
-  date.month = take_digits(text, marked ? 1 : 2, 2);
-  if (marked ? take(text, "-/") : **text != '\0')
-    date.day = take_digits(text, marked ? 1 : 2, 2);
-  if (date.year < 0 || date.month < 1 || date.month > 12 || date.day < 1 ||
-      (date.day > 28 && date.day > pt_days_in_month(date.year, date.month)))
-    return FALSE;
-  *days = pt_date_to_days(date);
-  return TRUE;
-}
-
-static gboolean take_clock(const char **text, gint64 *clock) {
-  int hour = take_digits(text, 1, 2);
-  int minute = take(text, ":") || g_ascii_isdigit(**text) ? take_digits(text, 2, 2) : 0;
-  int second = take(text, ":") || g_ascii_isdigit(**text) ? take_digits(text, 2, 2) : 0;
-  *clock = hour * PT_HOUR + minute * PT_MINUTE + second * PT_SECOND;
-  if (take(text, ".,"))
-    for (gint64 unit = PT_SECOND / 10; g_ascii_isdigit(**text); unit /= 10)
-      *clock += unit * (*(*text)++ - '0');
-  return hour >= 0 && minute >= 0 && minute < 60 && second >= 0 && second <= 60 && *clock <= PT_DAY;
-}
-
-static gboolean take_zone(const char *text, PtTime *time) {
-  take(&text, " ");
-  if (!*text)
-    return TRUE;
-  time->notation = PT_NOTATION_UTC;
-  if (g_ascii_strcasecmp(text, "Z") == 0 || g_ascii_strcasecmp(text, "UTC") == 0)
-    return TRUE;
-  int sign = *text == '-' ? -1 : 1;
-  int hours = take(&text, "+-") ? take_digits(&text, 2, 2) : -1;
-  int minutes = take(&text, ":") || *text ? take_digits(&text, 2, 2) : 0;
-  time->notation = PT_NOTATION_OFFSET;
-  time->offset = sign * (hours * 3600 + minutes * 60);
-  time->time -= time->offset * PT_SECOND;
-  return hours >= 0 && hours < 24 && minutes >= 0 && minutes < 60 && !*text;
-}
-
-static gboolean parse_iso(const char *text, PtTime *time) {
-  gint64 days, clock;
-  if (!take_date(&text, &days))
-    return FALSE;
-  *time = (PtTime){days * PT_DAY, 0, PT_NOTATION_DATE};
-  if (!*text)
-    return TRUE;
-  if (!take(&text, "Tt ") || !take_clock(&text, &clock))
-    return FALSE;
-  *time = (PtTime){days * PT_DAY + clock, 0, PT_NOTATION_LOCAL};
-  return take_zone(text, time);
-}
-
-/* Numbers from 1e8 on are epoch times, in the unit that puts them between 1973 and 5138. */
-static PtTimeParser recognise(const char *text) {
-  double number;
-  PtTime time;
-  if (!pt_parse_number(text, &number) ||
-      (parse_iso(text, &time) && strncmp(text, "18", 2) >= 0 && strncmp(text, "22", 2) < 0))
-    return (PtTimeParser){PT_TIMES_ISO, 0};
-  if (!(fabs(number) >= 1e8))
-    return (PtTimeParser){PT_TIMES_NUMBER, PT_SECOND};
-  int thousands = (fabs(number) >= 1e11) + (fabs(number) >= 1e14) + (fabs(number) >= 1e17);
-  return (PtTimeParser){PT_TIMES_EPOCH, PT_SECOND / pow(1000, thousands)};
-}
-
-gboolean pt_time_parse(PtTimeParser *parser, const char *text, PtTime *time) {
-  if (parser->kind == PT_TIMES_UNSEEN)
-    *parser = recognise(text);
-  if (parser->kind == PT_TIMES_ISO)
-    return parse_iso(text, time);
-  double number;
-  if (!pt_parse_number(text, &number) || !(fabs(number * parser->unit) < LATEST))
-    return FALSE;
-  *time = (PtTime){llround(number * parser->unit), 0,
-                   parser->kind == PT_TIMES_EPOCH ? PT_NOTATION_UTC : PT_NOTATION_NUMBER};
-  return TRUE;
+gboolean pt_date_exists(PtDate date) {
+  return date.month >= 1 && date.month <= 12 && date.day >= 1 &&
+         (date.day <= 28 || date.day <= pt_days_in_month(date.year, date.month));
 }
 
 gboolean pt_notation_merge(PtNotation *notation, PtNotation other) {

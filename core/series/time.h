@@ -23,13 +23,13 @@ typedef struct {
   PtNotation notation;
 } PtTime;
 
-/* What a column's first time says about the rest: whether 20240131 is a date, for instance. */
+/* Whether a number is a step, or the first time decides: whether 20240131 is a date, for instance. */
 typedef struct {
-  enum { PT_TIMES_UNSEEN, PT_TIMES_ISO, PT_TIMES_NUMBER, PT_TIMES_EPOCH } kind;
-  double unit; /* of a number, in microseconds */
+  enum { PT_TIMES_UNSEEN, PT_TIMES_NUMBER } kind;
+  double unit; /* of a step, in microseconds */
 } PtTimeParser;
 
-/* Reads ISO 8601 (also with a space, slashes or no seconds), epoch times and plain numbers. */
+/* Reads a time on its own, unless its order of day and month is open. */
 gboolean pt_time_parse(PtTimeParser *parser, const char *text, PtTime *time);
 
 /* The notation that can write both, or FALSE if they cannot be put in order. */
@@ -51,6 +51,7 @@ typedef struct {
 PtDate pt_date_from_days(gint64 days);
 gint64 pt_date_to_days(PtDate date);
 int pt_days_in_month(gint64 year, int month);
+gboolean pt_date_exists(PtDate date);
 
 static inline gint64 pt_floor_divide(gint64 a, gint64 b) {
   return a / b - (a % b < 0);

@@ -105,6 +105,9 @@ void pt_stage_gauge(gpointer self, const char *name, double value);
 /* A question that is answered, with nothing, by a stage that lets events change forecasts. */
 #define PT_EVENTS_QUESTION "pythia-reads-events"
 
+/* A question that is answered, with nothing, by a stage that acts on each sample as it comes. */
+#define PT_PROMPT_QUESTION "pythia-wants-rows-at-once"
+
 /* A question that a trainer answers with the fields of a PtTraining. No answer means inference. */
 #define PT_TRAINING_QUESTION "pythia-training"
 

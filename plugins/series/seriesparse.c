@@ -1,11 +1,13 @@
-/* seriesparse: the bytes of a CSV file, gzipped or not, to samples.
+/* seriesparse: the bytes of CSV, JSON Lines or InfluxDB's line protocol, gzipped or not, to
+ * samples.
  *
- *   filesrc location=sales.csv ! seriesparse time=week id=store,item ! serieswindow ! ... */
+ *   filesrc location=sales.csv ! seriesparse time=week id=store,item ! serieswindow ! ...
+ *   udpsrc port=8089 ! seriesparse live=true datagrams=true ! serieswindow mode=live ! ... */
 #include "core/series/reader.h"
 #include "plugins/base/stage.h"
 #include "plugins/series/reading.h"
 
-/* Of a file. Any other source may be live, so its rows go on as they arrive. */
+/* Of a file. The rows of any other source go on as soon as they are read. */
 #define ROWS_PER_BATCH 4096
 
 typedef struct {
@@ -15,40 +17,61 @@ typedef struct {
 
   PtReader *reader;
   gboolean from_file;
+  guint64 skipped;
 } PtSeriesParse;
+
+#define FIELD(name) offsetof(PtSeriesParse, name)
 
 static const PtProperty properties[] = {
     PT_READING_PROPERTIES(PtSeriesParse),
-    {"live", PT_BOOLEAN, offsetof(PtSeriesParse, live),
+    {"live", PT_BOOLEAN, FIELD(live),
      .blurb = "Pass each row on at once, skip malformed lines, and take rows with text as events"},
-    {"datagrams", PT_BOOLEAN, offsetof(PtSeriesParse, datagrams),
-     .blurb = "The end of a buffer also ends a line"},
-    {"arrival-time", PT_BOOLEAN, offsetof(PtSeriesParse, arrival_time),
+    {"datagrams", PT_BOOLEAN, FIELD(datagrams), .blurb = "The end of a buffer also ends a line"},
+    {"arrival-time", PT_BOOLEAN, FIELD(arrival_time),
      .blurb = "Give rows without a time that of their arrival, instead of numbering them"},
     {0},
 };
 
 /* NULL unless the source is a file. */
-static char *name_source(PtSeriesParse *self) {
+static char *find_path(PtSeriesParse *self) {
   g_autoptr(GstPad) pad = gst_element_get_static_pad(GST_ELEMENT(self), "sink");
   g_autoptr(GstQuery) query = gst_query_new_uri();
   g_autofree char *uri = NULL;
   if (gst_pad_peer_query(pad, query))
     gst_query_parse_uri(query, &uri);
-  g_autofree char *path = uri ? g_filename_from_uri(uri, NULL, NULL) : NULL;
-  return path ? g_filename_display_basename(path) : NULL;
+  return uri ? g_filename_from_uri(uri, NULL, NULL) : NULL;
 }
 
 static PtReader *reader_of(PtSeriesParse *self) {
   if (!self->reader) {
-    g_autofree char *source = name_source(self);
-    self->from_file = source != NULL;
-    self->reader = pt_reader_new(source ? source : "the input", &self->reading, 0);
+    g_autofree char *path = find_path(self);
+    g_autofree char *source = path ? g_filename_display_basename(path) : g_strdup("the input");
+    self->from_file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    g_autoptr(GstStructure) question = gst_structure_new_empty(PT_PROMPT_QUESTION);
+    gboolean prompt = !self->from_file && (self->live || pt_stage_ask(self, &question));
+    PtReadFlags flags = (self->live ? PT_READ_LIVE : 0) | (prompt ? PT_READ_PROMPTLY : 0);
+    self->reader = pt_reader_new(source, &self->reading, flags);
   }
   return self->reader;
 }
 
+/* A note tells of the first malformed line, and again whenever there are ten times as many. */
+static void count_skipped(PtSeriesParse *self) {
+  g_autofree char *reason = NULL;
+  guint64 more = pt_reader_take_skipped(self->reader, &reason), next = 1;
+  if (more == 0)
+    return;
+  while (next <= self->skipped)
+    next *= 10;
+  self->skipped += more;
+  pt_stage_count(self, "malformed_total", (double)more);
+  if (self->skipped >= next)
+    pt_post_note(self, "%s; it is skipped (malformed lines so far: %" G_GUINT64_FORMAT ")", reason,
+                 self->skipped);
+}
+
 static gboolean push_rows(PtSeriesParse *self, guint least) {
+  count_skipped(self);
   g_autoptr(PtTable) table = pt_reader_take(self->reader, least);
   if (!table)
     return TRUE;
@@ -57,13 +80,18 @@ static gboolean push_rows(PtSeriesParse *self, guint least) {
   return pt_stage_push(self, batch);
 }
 
-static gboolean process(gpointer self, GstBuffer *buffer, GError **error) {
+static gboolean process(gpointer stage, GstBuffer *buffer, GError **error) {
+  PtSeriesParse *self = stage;
+  PtReader *reader = reader_of(self);
   GstMapInfo map;
   if (!gst_buffer_map(buffer, &map, GST_MAP_READ))
     return pt_fail(error, PT_ERROR_PIPELINE, "seriesparse cannot read this kind of buffer");
-  gboolean read = pt_reader_feed(reader_of(self), (const char *)map.data, map.size, error);
+  if (self->arrival_time)
+    pt_reader_set_arrival(reader, g_get_real_time());
+  gboolean read = pt_reader_feed(reader, (const char *)map.data, map.size, error) &&
+                  (!self->datagrams || pt_reader_end_line(reader, error));
   gst_buffer_unmap(buffer, &map);
-  return read && push_rows(self, ((PtSeriesParse *)self)->from_file ? ROWS_PER_BATCH : 1);
+  return read && push_rows(self, self->from_file ? ROWS_PER_BATCH : 1);
 }
 
 static gboolean finish(gpointer self, GError **error) {
@@ -73,11 +101,12 @@ static gboolean finish(gpointer self, GError **error) {
 static void reset(gpointer stage) {
   PtSeriesParse *self = stage;
   g_clear_pointer(&self->reader, pt_reader_free);
+  self->skipped = 0;
 }
 
 static const PtStageInfo info = {
     .title = "Time series parser",
-    .description = "Reads CSV, gzipped or not",
+    .description = "Reads CSV, JSON Lines or InfluxDB's line protocol, gzipped or not",
     .flow = PT_FLOW_PARSE,
     .writes = "samples",
     .properties = properties,

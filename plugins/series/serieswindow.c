@@ -138,6 +138,8 @@ static gboolean finish(gpointer stage, GError **error) {
 
 static gboolean answer(gpointer stage, GstStructure *question) {
   const PtSeriesWindow *self = stage;
+  if (gst_structure_has_name(question, PT_PROMPT_QUESTION))
+    return self->mode == MODE_LIVE;
   return self->streaming && pt_live_mode_answer(self->streaming, question);
 }
 

@@ -23,42 +23,6 @@ static void agrees_with_glib(void) {
   }
 }
 
-static void reads_other_spellings(void) {
-  static const char *const cases[][2] = {
-      {"2024-01-31", "2024-01-31"},
-      {"2024/1/5 7:30", "2024-01-05T07:30:00"},
-      {"1871-03", "1871-03-01"},
-      {"20240131", "2024-01-31"},
-      {"2024-01-31 18:00:00.25Z", "2024-01-31T18:00:00.250Z"},
-      {"2024-01-31T18:00:00 -0330", "2024-01-31T18:00:00-03:30"},
-      {"1700000000", "2023-11-14T22:13:20Z"},
-      {"1700000000123", "2023-11-14T22:13:20.123Z"},
-      {"1999", "1999"},
-      {"-2.5", "-2.5"},
-  };
-  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-    g_autofree char *text = pt_time_to_string(parse(cases[i][0]));
-    g_assert_cmpstr(text, ==, cases[i][1]);
-  }
-}
-
-static void refuses_what_is_no_time(void) {
-  static const char *const cases[] = {"",
-                                      "2023-02-29",
-                                      "2024-13-01",
-                                      "01/02/2024",
-                                      "2024-01-01T25:00",
-                                      "2024-01-01 7:30 PM",
-                                      "2024-01-01T10:00+",
-                                      "1e400",
-                                      "nan"};
-  for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-    PtTimeParser parser = {0};
-    PtTime time;
-    g_assert_false(pt_time_parse(&parser, cases[i], &time));
-  }
-}
-
 static void infers_the_next_time(void) {
   static const char *const cases[][2] = {
       {"2024-01-01T00:00,2024-01-01T01:00,2024-01-01T02:00,2024-01-01T05:00",
@@ -113,8 +77,6 @@ static void knows_the_seasons(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/time/agrees-with-glib", agrees_with_glib);
-  g_test_add_func("/time/reads-other-spellings", reads_other_spellings);
-  g_test_add_func("/time/refuses-what-is-no-time", refuses_what_is_no_time);
   g_test_add_func("/grid/infers-the-next-time", infers_the_next_time);
   g_test_add_func("/step/knows-the-seasons", knows_the_seasons);
   return g_test_run();

@@ -85,7 +85,7 @@ static void bad_files_are_refused(void) {
       {"text,start\nx,7\n", "is not a time"},
       {"text,value\nx,high\n", "is not a number"},
       {"text,start,end\nx,2024-01-02,2024-01-02\n", "not after the start"},
-      {"text\na, b\n", "quotation marks"},
+      {"id,text\nx,a, b\n", "quotation marks"},
   };
   write_file("s.csv", DAYS);
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {

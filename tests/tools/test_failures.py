@@ -36,7 +36,7 @@ def test_missing_file(model, tmp_path):
         (b"id,t,v\na,1,1\na,2,2\nb,1,\nb,2,\n", 'column "v" of series "b" has no values'),
         (b"t,v\n1,5\n2,6\n3,oops\n", 'f.csv:4: "oops" in column "v" is not a number'),
         (b"t,v\r\n1,5\r\n\r\n2,6,7\r\n", "f.csv:4: this row has 3 fields"),
-        (b"date,v\n01/02/2024,1\n02/02/2024,2\n", '"01/02/2024" in column "date" is not a time'),
+        (b"date,v\n01/02/2024,1\n02/02/2024,2\n", "--date-order"),
         (b"date,v\n2024-01-01T00:00,1\n2024-01-01T01:00Z,2\n", "with and without an offset"),
         (b"t,k,v\n1,a,1\n1,b,2\n2,a,3\n2,b,4\n", "--id"),
         (b"t,v\n1,5\n", "--freq"),

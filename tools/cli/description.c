@@ -138,7 +138,7 @@ GStrv pt_description_expand(const char *outline, GHashTable *parameters, GError 
 char *pt_shell_join(char *const *words) {
   GString *line = g_string_new(NULL);
   for (; *words; words++) {
-    gboolean plain = g_regex_match_simple("^(!|[\\w.,:/=+@%-]+)$", *words, G_REGEX_RAW, 0);
+    gboolean plain = g_regex_match_simple("^(!|[\\w.,:/=+@%-]+)\\z", *words, G_REGEX_RAW, 0);
     g_autofree char *quoted = plain ? g_strdup(*words) : g_shell_quote(*words);
     g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
   }
