@@ -71,6 +71,15 @@ static void keep(PtSensor *sensor, PtIntake *intake, const PtReading *reading) {
     pt_history_insert(sensor, time, reading->cells);
 }
 
+static void write_like(PtSensor *sensor, PtTime time) {
+  PtNotation *notation = &sensor->grid.anchor.notation;
+  if (*notation == PT_NOTATION_NUMBER || time.notation == PT_NOTATION_NUMBER)
+    return;
+  sensor->offset = time.offset;
+  if (*notation != time.notation && !pt_notation_merge(notation, time.notation))
+    *notation = time.notation;
+}
+
 static void believe(PtSensor *sensor, PtIntake *intake, const PtReading *reading) {
   gint64 time = time_of(sensor, reading), before = sensor->newest;
   if (time < sensor->clock && !sensor->by_rows) {
@@ -85,7 +94,7 @@ static void believe(PtSensor *sensor, PtIntake *intake, const PtReading *reading
   }
   sensor->clock = time;
   sensor->heard = reading->heard;
-  sensor->offset = reading->time.offset;
+  write_like(sensor, reading->time);
   if (time > sensor->sealed || sensor->by_rows)
     pt_history_insert(sensor, time, reading->cells);
   if (sensor->rows.count == 2 && sensor->sealed == G_MININT64)

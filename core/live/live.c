@@ -88,10 +88,9 @@ static gboolean settle(PtLive *live, PtSensor *sensor, GError **error) {
   g_clear_error(&live->fault);
   g_autoptr(PtFrame) frame =
       pt_settle(sensor, intake, live->header, intake->options.outcomes ? error : &live->fault);
-  if (live->fault) {
-    intake->counts[PT_COUNT_REJECTED] += readings;
+  intake->counts[PT_COUNT_REJECTED] += live->fault ? readings : 0;
+  if (live->fault && sensor->taken == readings)
     pt_intake_note(intake, "series \"%.80s\" is left out: %s", sensor->id, live->fault->message);
-  }
   if (!frame)
     return !intake->options.outcomes;
   if (!live->described && intake->options.outcomes)
@@ -243,7 +242,7 @@ static gboolean preload_sensor(PtLive *live, PtSensor *sensor, GError **error) {
   if (sensor->settled) {
     pt_history_trim(sensor, options);
     sensor->heard = sensor->clock;
-    sensor->next = pt_sensor_latest_origin(sensor, options, FALSE);
+    pt_settle_skip_origins(sensor, options);
   }
   pt_roster_touch(&live->roster, sensor);
   evict(live);

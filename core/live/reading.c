@@ -63,12 +63,17 @@ static int add_field(PtSensor *sensor, const char *name) {
 }
 
 /* Whether the field changed. */
-static gboolean stir(PtField *field, double cell, PtRole role) {
-  if (field->kind != PT_FIELD_DORMANT || isnan(cell) || cell == field->constant)
+static gboolean stir(const PtSensor *sensor, PtIntake *intake, const PtHeader *header,
+                     PtField *field, double cell) {
+  if (field->kind != PT_FIELD_DORMANT || isnan(cell) || cell == field->constant ||
+      intake->options.outcomes || open_role(intake, header) == PT_ROLE_UNUSED)
     return FALSE;
   if (!isnan(field->constant)) {
     field->kind = PT_FIELD_NUMBER;
-    field->role = role;
+    field->role = open_role(intake, header);
+    pt_intake_note(intake,
+                   "column \"%.80s\" of series \"%.80s\" has begun to vary, and is now a %s",
+                   field->name, sensor->id, field->role == PT_ROLE_TARGET ? "target" : "covariate");
   }
   field->constant = cell;
   return TRUE;
@@ -85,7 +90,7 @@ static PtTime time_of(const PtSensor *sensor, const PtIntake *intake, const PtTa
   return pt_zone_localise(intake->options.frame.zone, pt_table_stamp(table, row)->time, after);
 }
 
-gboolean pt_reading_from_row(PtReading *reading, PtSensor *sensor, const PtIntake *intake,
+gboolean pt_reading_from_row(PtReading *reading, PtSensor *sensor, PtIntake *intake,
                              const PtTable *table, guint row, gboolean *changed, GError **error) {
   const PtHeader *header = table->header;
   const double *cells = pt_table_row(table, row);
@@ -110,7 +115,7 @@ gboolean pt_reading_from_row(PtReading *reading, PtSensor *sensor, const PtIntak
       continue;
     PtField *field = pt_sensor_field(sensor, index);
     guess = index + 1;
-    *changed |= !intake->options.outcomes && stir(field, cell, open_role(intake, header));
+    *changed |= stir(sensor, intake, header, field, cell);
     if (label < 0)
       reading->cells[index] = chosen ? pt_sensor_admit(sensor, field, cell) : cell;
     else if (!chosen || field->kind == PT_FIELD_CATEGORY)

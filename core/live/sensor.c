@@ -25,8 +25,8 @@ PtSensor *pt_sensor_new(const char *id) {
   *sensor = (PtSensor){.id = g_ref_string_new(id),
                        .fields = g_array_new(FALSE, FALSE, sizeof(PtField)),
                        .labels = g_ptr_array_new_with_free_func(g_free),
-.text_bytes = strlen(id),
-.loose.size = sizeof(PtReading),
+                       .text_bytes = strlen(id),
+                       .loose.size = sizeof(PtReading),
                        .rows.size = sizeof(PtRow),
                        .restored = G_MININT64,
                        .sealed = G_MININT64};
@@ -47,8 +47,9 @@ void pt_sensor_free(PtSensor *sensor) {
 }
 
 gsize pt_sensor_size(const PtSensor *sensor) {
-  return sizeof *sensor + OVERHEAD + sensor->text_bytes + 2 * sizeof(PtField) * sensor->fields->len +
-         pt_rows_bytes(&sensor->loose) + pt_rows_bytes(&sensor->closed) + pt_rows_bytes(&sensor->rows);
+  return sizeof *sensor + OVERHEAD + sensor->text_bytes +
+         2 * sizeof(PtField) * sensor->fields->len + pt_rows_bytes(&sensor->loose) +
+         pt_rows_bytes(&sensor->closed) + pt_rows_bytes(&sensor->rows);
 }
 
 PtField *pt_sensor_add_field(PtSensor *sensor, const char *name) {
@@ -72,6 +73,10 @@ gboolean pt_sensor_has_targets(const PtSensor *sensor) {
   return FALSE;
 }
 
+static gsize size_of_label(const char *text) {
+  return strlen(text) + 4 * sizeof text;
+}
+
 double pt_sensor_label(PtSensor *sensor, const char *text) {
   guint label;
   if (g_ptr_array_find_with_equal_func(sensor->labels, text, g_str_equal, &label))
@@ -79,8 +84,16 @@ double pt_sensor_label(PtSensor *sensor, const char *text) {
   if (sensor->labels->len == PT_MOST_LABELS || strlen(text) > PT_LONGEST_NAME)
     return NAN;
   g_ptr_array_add(sensor->labels, g_strdup(text));
-  sensor->text_bytes += strlen(text) + 4 * sizeof(char *);
+  sensor->text_bytes += size_of_label(text);
   return pt_cell_from_label(sensor->labels->len - 1);
+}
+
+GPtrArray *pt_sensor_steal_labels(PtSensor *sensor) {
+  GPtrArray *labels = sensor->labels;
+  for (guint i = 0; i < labels->len; i++)
+    sensor->text_bytes -= size_of_label(labels->pdata[i]);
+  sensor->labels = g_ptr_array_new_with_free_func(g_free);
+  return labels;
 }
 
 double pt_sensor_admit(PtSensor *sensor, const PtField *field, double cell) {

@@ -142,6 +142,9 @@ gboolean pt_sensor_has_targets(const PtSensor *sensor);
 /* A cell for `text`, which is missing if the sensor has too many different ones. */
 double pt_sensor_label(PtSensor *sensor, const char *text);
 
+/* Leaves it without labels, so its cells must be given new ones. */
+GPtrArray *pt_sensor_steal_labels(PtSensor *sensor);
+
 /* A cell as its field keeps it: a category's number becomes a label, and a word among numbers is
  * missing. */
 double pt_sensor_admit(PtSensor *sensor, const PtField *field, double cell);

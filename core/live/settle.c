@@ -107,6 +107,19 @@ static double find_constant(const PtSensor *sensor, guint field) {
   return constant;
 }
 
+/* Only categories keep their labels. */
+static void admit_readings(PtSensor *sensor) {
+  g_autoptr(GPtrArray) labels = pt_sensor_steal_labels(sensor);
+  for (guint row = 0; row < sensor->loose.count; row++)
+    for (guint i = 0; i < sensor->fields->len; i++) {
+      const PtField *field = pt_sensor_field(sensor, i);
+      double *cell = loose(sensor, row)->cells + i;
+      *cell = field->kind == PT_FIELD_CATEGORY && pt_cell_label(*cell) >= 0
+                  ? pt_sensor_label(sensor, labels->pdata[pt_cell_label(*cell)])
+                  : pt_sensor_admit(sensor, field, *cell);
+    }
+}
+
 static void take_roles(PtSensor *sensor, const PtFrame *frame, const PtLiveOptions *options) {
   g_auto(GStrv) counters = pt_split_list(options->frame.columns.counters);
   for (guint i = 0; i < frame->columns->len; i++) {
@@ -123,9 +136,8 @@ static void take_roles(PtSensor *sensor, const PtFrame *frame, const PtLiveOptio
     field->constant = find_constant(sensor, i);
     if (field->role == PT_ROLE_UNUSED && !isnan(field->constant) && !pt_is_key_name(field->name))
       field->kind = PT_FIELD_DORMANT;
-    for (guint row = 0; row < sensor->loose.count; row++)
-      loose(sensor, row)->cells[i] = pt_sensor_admit(sensor, field, loose(sensor, row)->cells[i]);
   }
+  admit_readings(sensor);
 }
 
 static void loosen(PtSensor *sensor) {
@@ -165,6 +177,11 @@ static void place_all(PtSensor *sensor, PtIntake *intake, guint first, guint end
   sensor->next += sensor->partial;
 }
 
+void pt_settle_skip_origins(PtSensor *sensor, const PtLiveOptions *options) {
+  sensor->next =
+      MAX(pt_sensor_latest_origin(sensor, options, FALSE), pt_history_first_cell(sensor));
+}
+
 PtFrame *pt_settle(PtSensor *sensor, PtIntake *intake, const PtHeader *header, GError **error) {
   const PtLiveOptions *options = &intake->options;
   gboolean again = sensor->settled, chosen = pt_sensor_has_targets(sensor);
@@ -191,6 +208,6 @@ PtFrame *pt_settle(PtSensor *sensor, PtIntake *intake, const PtHeader *header, G
   place_all(sensor, intake, first, end);
   intake->arrivals = arrivals;
   if (again || options->realtime)
-    sensor->next = pt_sensor_latest_origin(sensor, options, FALSE);
+    pt_settle_skip_origins(sensor, options);
   return frame;
 }

@@ -7,7 +7,9 @@
 
 /* While it is, each byte of changes is followed by this many of copied sensors. */
 #define COPY_RATIO 4
-#define LARGEST_COPY (8 << 20)
+
+/* Catching up starts each block with this many bytes of sensors. */
+#define CATCH_UP_BYTES (256 << 10)
 
 #define IDENTITY_LENGTH 16
 
@@ -132,7 +134,7 @@ void pt_state_prepare(PtState *state, GBytes *receipts) {
     pack_head(state);
     list_uncopied(state);
   } else {
-    copy_sensors(state, MIN((gsize)COPY_RATIO * live->log->len, LARGEST_COPY));
+    copy_sensors(state, (gsize)COPY_RATIO * live->log->len);
   }
   take_log(state);
 }
@@ -152,7 +154,7 @@ gboolean pt_state_write(PtState *state, GError **error) {
 gboolean pt_state_catch_up(PtState *state, GError **error) {
   list_uncopied(state);
   do {
-    copy_sensors(state, LARGEST_COPY);
+    copy_sensors(state, CATCH_UP_BYTES);
     pt_state_prepare(state, NULL);
     if (!pt_state_write(state, error))
       return FALSE;
