@@ -29,13 +29,6 @@ static GstPad *source_of(const PtLiveMode *mode) {
   return GST_ELEMENT(mode->stage)->srcpads->data;
 }
 
-PtLimits pt_ask_batch_limits(gpointer stage, PtFrameOptions *options, int batch_size) {
-  PtLimits limits = pt_ask_limits(stage, options);
-  limits.rows = batch_size ? batch_size : limits.rows;
-  limits.tokens = batch_size ? G_MAXINT : limits.tokens;
-  return limits;
-}
-
 void pt_live_mode_ask(PtLiveMode *mode, gboolean always) {
   if (!gst_pad_check_reconfigure(source_of(mode)) && !always)
     return;

@@ -6,9 +6,6 @@
 /* Asks the model for its limits, if it has never been asked or may have been replaced. */
 void pt_live_mode_ask(PtLiveMode *mode, gboolean always);
 
-/* pt_ask_limits(), with a budget of `batch_size` rows unless that is 0. */
-PtLimits pt_ask_batch_limits(gpointer stage, PtFrameOptions *options, int batch_size);
-
 /* The windows gathered so far, which may be none, as a batch. */
 GstBuffer *pt_live_mode_take_batch(PtLiveMode *mode, gboolean with_arrivals);
 

@@ -6,7 +6,7 @@
  *
  * The model downstream says how much history it reads and how much work makes a good batch. */
 #include "plugins/series/filemodes.h"
-#include "plugins/series/liveoutput.h"
+#include "plugins/series/livemode.h"
 
 enum { MODE_LAST, MODE_GAPS, MODE_LIVE };
 

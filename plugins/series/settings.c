@@ -29,6 +29,13 @@ PtLimits pt_ask_limits(gpointer stage, PtFrameOptions *options) {
   return limits;
 }
 
+PtLimits pt_ask_batch_limits(gpointer stage, PtFrameOptions *options, int batch_size) {
+  PtLimits limits = pt_ask_limits(stage, options);
+  limits.rows = batch_size ? batch_size : limits.rows;
+  limits.tokens = batch_size ? G_MAXINT : limits.tokens;
+  return limits;
+}
+
 gboolean pt_check_events_are_read(gpointer stage, const PtAnnotations *annotations,
                                   GError **error) {
   g_autoptr(GstStructure) question = gst_structure_new_empty(PT_EVENTS_QUESTION);

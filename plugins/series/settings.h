@@ -59,5 +59,8 @@ typedef struct {
 /* Also puts the model's limits in `options`. */
 PtLimits pt_ask_limits(gpointer stage, PtFrameOptions *options);
 
+/* The same, with a budget of `batch_size` rows unless that is 0. */
+PtLimits pt_ask_batch_limits(gpointer stage, PtFrameOptions *options, int batch_size);
+
 /* Fails if there are events, and no stage downstream reads them. `annotations` may be NULL. */
 gboolean pt_check_events_are_read(gpointer stage, const PtAnnotations *annotations, GError **error);
