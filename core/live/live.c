@@ -6,6 +6,7 @@
 #include "core/live/reading.h"
 #include "core/live/schedule.h"
 #include "core/live/settle.h"
+#include "core/series/doubts.h"
 #include "core/series/summary.h"
 
 PtLive *pt_live_new(const PtLiveOptions *options, PtWindowFunc emit, gpointer data) {
@@ -66,20 +67,26 @@ static char *list_role(const PtFrame *frame, PtRole role) {
 }
 
 /* Windows to learn from all have the same columns. */
-static void fix_columns(PtLive *live, const PtFrame *frame) {
+static gboolean fix_columns(PtLive *live, const PtFrame *frame, GError **error) {
   PtColumnOptions *columns = &live->intake.options.frame.columns;
+  if (!pt_frame_check_doubts(frame, &live->intake.options.frame, error))
+    return FALSE;
   columns->targets = live->lists[0] = list_role(frame, PT_ROLE_TARGET);
   columns->covariates = live->lists[1] = list_role(frame, PT_ROLE_PAST);
   columns->known = live->lists[2] = list_role(frame, PT_ROLE_KNOWN);
   columns->covariates = columns->covariates ? columns->covariates : "none";
   pt_intake_find_named(&live->intake);
+  return TRUE;
 }
 
 static void describe(PtLive *live, const PtSensor *sensor, const PtFrame *frame) {
   g_autofree char *task =
       g_strdup_printf("forecasting %d step%s of", sensor->horizon, sensor->horizon > 1 ? "s" : "");
   g_autofree char *description = pt_frame_describe(frame, task);
+  g_autoptr(GError) doubt = NULL;
   pt_intake_note(&live->intake, "the first series began with %s", description);
+  if (!pt_frame_check_doubts(frame, &live->intake.options.frame, &doubt))
+    pt_intake_note(&live->intake, "%s", doubt->message);
 }
 
 static gboolean settle(PtLive *live, PtSensor *sensor, GError **error) {
@@ -93,10 +100,10 @@ static gboolean settle(PtLive *live, PtSensor *sensor, GError **error) {
     pt_intake_note(intake, "series \"%.80s\" is left out: %s", sensor->id, live->fault->message);
   if (!frame)
     return !intake->options.outcomes;
-  if (!live->described && intake->options.outcomes)
-    fix_columns(live, frame);
-  else if (!live->described)
+  if (!live->described && !intake->options.outcomes)
     describe(live, sensor, frame);
+  else if (!live->described && !fix_columns(live, frame, error))
+    return FALSE;
   live->described = TRUE;
   return ensure_news(live, sensor, error);
 }

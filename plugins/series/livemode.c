@@ -102,7 +102,7 @@ typedef gboolean (*Change)(PtLiveMode *mode, GstBuffer *batch, GError **error);
 
 /* Changes the stream, and returns once the journal has the change. `batch` may be NULL. */
 static gboolean transact(PtLiveMode *mode, Change change, GstBuffer *batch, GError **error) {
-  g_autoptr(GMutexLocker) writing = g_mutex_locker_new(&mode->writing);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) writing = g_mutex_locker_new(&mode->writing);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mode->lock);
   if (!ensure_loaded(mode, error) || (change && !change(mode, batch, error)))
     return FALSE;
@@ -142,9 +142,9 @@ static void stop_pusher(PtLiveMode *mode) {
 
 void pt_live_mode_reset(PtLiveMode *mode) {
   stop_pusher(mode);
-  g_autoptr(GMutexLocker) writing = g_mutex_locker_new(&mode->writing);
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mode->lock);
+  g_mutex_lock(&mode->writing);
   unload(mode);
+  g_mutex_unlock(&mode->writing);
 }
 
 void pt_live_mode_free(PtLiveMode *mode) {
@@ -179,9 +179,10 @@ static void await_events(PtLiveMode *mode) {
   g_autoptr(GstPad) source = gst_element_get_static_pad(mode->stage, "src");
   if (mode->options.realtime || !is_fed_by_file(mode->stage))
     return;
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mode->lock);
+  g_mutex_lock(&mode->lock);
   while (!mode->events_ended && !GST_PAD_IS_FLUSHING(source))
     g_cond_wait_until(&mode->changed, &mode->lock, g_get_monotonic_time() + FLUSH_POLL);
+  g_mutex_unlock(&mode->lock);
 }
 
 static gboolean begin(PtLiveMode *mode, G_GNUC_UNUSED GstBuffer *batch, GError **error) {
@@ -248,11 +249,12 @@ gboolean pt_live_mode_answer(PtLiveMode *mode, GstStructure *question) {
   if (!mode->settings->state || !gst_structure_has_name(question, PT_STATE_QUESTION) ||
       !transact(mode, NULL, NULL, NULL))
     return FALSE;
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mode->lock);
+  g_mutex_lock(&mode->writing);
   const PtRows *kept = &mode->state->receipts;
   g_autoptr(GBytes) receipts =
       g_bytes_new(kept->count ? pt_rows_at(kept, 0) : NULL, kept->count * kept->size);
   gst_structure_set(question, "identity", G_TYPE_STRING, mode->state->identity, "receipts",
                     G_TYPE_BYTES, receipts, NULL);
+  g_mutex_unlock(&mode->writing);
   return TRUE;
 }

@@ -102,7 +102,7 @@ static void shuffled_and_repeated_samples_are_summed_once(void) {
   options.frame.fold.aggregate = PT_AGGREGATE_SUM;
   g_autoptr(Stream) stream = stream_new(&options);
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
-  int times[600];
+  int times[600] = {0};
   for (int i = 0; i < 600; i++) {
     int other = i < 40 ? i : i - g_rand_int_range(random, 0, 20);
     times[i] = times[other];

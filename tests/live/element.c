@@ -114,10 +114,10 @@ static void samples_never_wait_for_the_model(void) {
   g_assert_true(origin_of(first) == 19 && origin_of(second) == 49 && second->id[0] == 'e');
 }
 
-/* The latency is an hour. */
+/* The latency is an hour, and the events pad is quiet. */
 static void a_lone_sensor_waits_for_nothing(void) {
   g_autoptr(Rig) rig = rig_new("", FALSE);
-  g_autoptr(GstPad) quiet = gst_element_request_pad_simple(rig->harness->element, "events");
+  gst_object_unref(gst_element_request_pad_simple(rig->harness->element, "events"));
   permit(rig, 100);
   for (int time = 19; time < 30; time++) {
     push(rig, samples(1, time == 19 ? 0 : time, time + 1));
@@ -130,9 +130,9 @@ static void a_batch_waits_no_longer_than_the_latency(void) {
   g_autoptr(Rig) rig = rig_new("latency=1", FALSE);
   permit(rig, 100);
   push(rig, samples(3, 0, 20));
-  g_autoptr(PtWindow) first = next_window(rig, 3);
+  pt_window_unref(next_window(rig, 3));
   push(rig, samples(2, 20, 21));
-  g_autoptr(PtWindow) second = next_window(rig, 2);
+  pt_window_unref(next_window(rig, 2));
 }
 
 static void an_event_reaches_the_next_window(void) {

@@ -1,6 +1,7 @@
 /* A replay gives the windows of a backtest. */
 #include "tests/live/stream.h"
 
+#include <gst/check/gstharness.h>
 #include <math.h>
 
 #define FILE_OF(name) "filesrc location=" name " ! seriesparse "
@@ -170,6 +171,48 @@ static void shards_share_out_the_series(void) {
   assert_refused(FILE_OF("s.csv") PLAIN "shard=3/3", "from 0 to N - 1");
 }
 
+static void live_windows_are_the_rolling_ones(void) {
+  const char *const grids[] = {"", "freq=rows", "freq=2"};
+  write_range("s.csv", 0, 200);
+  write_file("e.csv", "timestamp,text\n40,a\n90,b\n");
+  for (gsize i = 0; i < G_N_ELEMENTS(grids); i++) {
+    g_autofree char *options =
+        g_strconcat("outcomes=true horizon=10 stride=5 context=30 events=e.csv ", grids[i], NULL);
+    g_autoptr(GPtrArray) rolling =
+        windows_of(FILE_OF("s.csv") "! serieswindow windows=99 %s", options);
+    g_auto(Collected) live = collect(
+        MODEL_READS_EVENTS, FILE_OF("s.csv") "! serieswindow mode=live batch-size=8 %s", options);
+    g_assert_cmpstr(live.error, ==, NULL);
+    g_ptr_array_sort(live.windows, by_origin);
+    assert_same_windows(live.windows, rolling);
+    g_assert_cmpuint(live.batches, ==, (rolling->len + 7) / 8);
+  }
+}
+
+static void feed(GstHarness *harness, const char *text) {
+  g_assert_cmpint(gst_harness_push(harness, gst_buffer_new_memdup(text, strlen(text))), ==,
+                  GST_FLOW_OK);
+}
+
+static void a_live_window_comes_with_its_last_row(void) {
+  GstHarness *harness = gst_harness_new_parse("seriesparse ! serieswindow mode=live outcomes=true "
+                                              "horizon=4 stride=10 context=8 batch-size=1");
+  gst_harness_set_src_caps_str(harness, "text/csv");
+  feed(harness, "y\n");
+  for (int t = 0; t < 60; t++) {
+    g_autofree char *row = g_strdup_printf("%d\n", t * t);
+    feed(harness, row);
+    g_autoptr(GstBuffer) batch = gst_harness_try_pull(harness);
+    g_assert_cmpint(batch != NULL, ==, t == 15 || (t > 15 && t % 10 == 3));
+    if (t == 53) {
+      const PtWindow *window = ((GPtrArray *)pt_batch_get(batch, "windows"))->pdata[0];
+      g_assert_cmpint(pt_window_time(window, 0).time, ==, 49 * PT_SECOND);
+      g_assert_cmpfloat(window->outcome[3], ==, t * t);
+    }
+  }
+  gst_harness_teardown(harness);
+}
+
 int main(int argc, char **argv) {
   gst_init(NULL, NULL);
   g_test_init(&argc, &argv, NULL);
@@ -178,5 +221,7 @@ int main(int argc, char **argv) {
   add_test("/replay/a-history-is-where-the-stream-starts", a_history_is_where_the_stream_starts);
   add_test("/replay/a-replay-goes-on-where-its-state-ends", a_replay_goes_on_where_its_state_ends);
   add_test("/replay/shards-share-out-the-series", shards_share_out_the_series);
+  add_test("/replay/live-windows-are-the-rolling-ones", live_windows_are_the_rolling_ones);
+  add_test("/replay/a-live-window-comes-with-its-last-row", a_live_window_comes_with_its_last_row);
   return g_test_run();
 }

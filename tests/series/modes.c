@@ -1,7 +1,6 @@
-/* serieswindow's outcomes, gaps and live mode. */
+/* serieswindow's outcomes and gaps. */
 #include "tests/series/collect.h"
 
-#include <gst/check/gstharness.h>
 #include <math.h>
 
 #define WINDOW "filesrc location=s.csv ! seriesparse ! serieswindow "
@@ -37,52 +36,10 @@ static void each_gap_gets_a_window(void) {
   g_assert_true(!pt_window_asks_for(last, 0) && pt_window_asks_for(last, 1));
 }
 
-static void live_windows_are_the_rolling_ones(void) {
-  const char *const grids[] = {"", "freq=rows", "freq=2"};
-  write_counts(200);
-  write_file("e.csv", "timestamp,text\n40,a\n90,b\n");
-  for (gsize i = 0; i < G_N_ELEMENTS(grids); i++) {
-    g_autofree char *options = g_strconcat(
-        "target=y outcomes=true horizon=10 stride=5 context=30 events=e.csv ", grids[i], NULL);
-    g_autoptr(GPtrArray) rolling = windows_of(WINDOW "windows=99 %s", options);
-    g_auto(Collected) live =
-        collect(MODEL_READS_EVENTS, WINDOW "mode=live batch-size=8 %s", options);
-    g_assert_cmpstr(live.error, ==, NULL);
-    assert_same_windows(live.windows, rolling);
-    g_assert_cmpuint(live.batches, ==, (rolling->len + 3) / 4);
-  }
-}
-
-static void feed(GstHarness *harness, const char *text) {
-  g_assert_cmpint(gst_harness_push(harness, gst_buffer_new_memdup(text, strlen(text))), ==,
-                  GST_FLOW_OK);
-}
-
-static void a_live_window_comes_with_its_last_row(void) {
-  GstHarness *harness = gst_harness_new_parse("seriesparse ! serieswindow mode=live outcomes=true "
-                                              "horizon=4 stride=10 context=8 batch-size=1");
-  gst_harness_set_src_caps_str(harness, "text/csv");
-  feed(harness, "y\n");
-  for (int t = 0; t < 60; t++) {
-    g_autofree char *row = g_strdup_printf("%d\n", t * t);
-    feed(harness, row);
-    g_autoptr(GstBuffer) batch = gst_harness_try_pull(harness);
-    g_assert_cmpint(batch != NULL, ==, t == 15 || (t > 15 && t % 10 == 3));
-    if (t == 53) {
-      const PtWindow *window = ((GPtrArray *)pt_batch_get(batch, "windows"))->pdata[0];
-      g_assert_cmpint(pt_window_time(window, 0).time, ==, 49 * PT_SECOND);
-      g_assert_cmpfloat(window->outcome[3], ==, t * t);
-    }
-  }
-  gst_harness_teardown(harness);
-}
-
 int main(int argc, char **argv) {
   gst_init(NULL, NULL);
   g_test_init(&argc, &argv, NULL);
   add_test("/modes/outcomes-end-with-the-data", outcomes_end_with_the_data);
   add_test("/modes/each-gap-gets-a-window", each_gap_gets_a_window);
-  add_test("/modes/live-windows-are-the-rolling-ones", live_windows_are_the_rolling_ones);
-  add_test("/modes/a-live-window-comes-with-its-last-row", a_live_window_comes_with_its_last_row);
   return g_test_run();
 }
