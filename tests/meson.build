@@ -23,6 +23,7 @@ endforeach
 subdir('ablate')
 subdir('files')
 subdir('fuzz')
+subdir('live')
 subdir('series')
 subdir('serve')
 subdir('synthetic')
