@@ -27,10 +27,15 @@ void pt_write_csv_field(GString *text, const char *field) {
   g_string_append(text, quoted ? "\"" : "");
 }
 
+/* json-glib escapes every control character but 0x1f. */
 void pt_write_json_string(GString *text, const char *string) {
   g_autoptr(JsonNode) node = json_node_init_string(json_node_alloc(), string);
   g_autofree char *json = json_to_string(node, FALSE);
-  g_string_append(text, json);
+  for (const char *at = json; *at; at++)
+    if (*at == '\x1f')
+      g_string_append(text, "\\u001f");
+    else
+      g_string_append_c(text, *at);
 }
 
 void pt_write_printable(GString *text, const char *string) {

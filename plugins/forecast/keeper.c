@@ -2,6 +2,8 @@
 
 #include "core/live/keep.h"
 
+#include <errno.h>
+
 /* The most that saving writes, on average, which spares a disk over years. */
 #define BYTES_PER_SECOND 50000
 
@@ -38,6 +40,9 @@ gboolean pt_keeper_save(PtKeeper *keeper, const PtKeptFile *file, gconstpointer 
   if (!keeper->folder || !keeper->changed ||
       (!end && g_get_monotonic_time() - keeper->changed < wait))
     return TRUE;
+  if (g_mkdir_with_parents(keeper->folder, 0700) != 0)
+    return pt_fail(error, PT_ERROR_INPUT, "cannot make the state folder %s: %s", keeper->folder,
+                   g_strerror(errno));
   g_autoptr(GByteArray) bytes = g_byte_array_new();
   pt_pack_int(bytes, file->version);
   file->pack(bytes, contents);
