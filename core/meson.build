@@ -143,5 +143,6 @@ core_sources = files(
   'watch/ledger.c',
   'watch/records.c',
   'watch/rule.c',
+  'watch/silence.c',
   'watch/track.c',
 )

@@ -4,9 +4,12 @@
 
 #define STEP_WORDS (sizeof(PtBandStep) / sizeof(double))
 
-/* A resolution is the least of at least this many changes, among this many last steps. */
-#define RESOLUTION_CHANGES 4
-#define RESOLUTION_STEPS 256
+/* A resolution is the least of the last changes, if there have been enough. */
+#define LEAST_CHANGES 4
+#define MOST_CHANGES 128
+
+/* The values that a forecast must have seen for its errors to mean something. */
+#define LEAST_HISTORY 16
 
 PT_DEFINE_SHARED(PtBand, pt_band, NULL)
 
@@ -38,12 +41,19 @@ double pt_band_median(const PtForecast *forecast, PtBandLevels levels, int row, 
 static double find_resolution(const double *history, int length) {
   double least = INFINITY;
   int changes = 0;
-  for (int i = MAX(length - RESOLUTION_STEPS, 1); i < length; i++) {
+  for (int i = length - 1; i > 0 && changes < MOST_CHANGES; i--) {
     double change = fabs(history[i] - history[i - 1]);
     changes += change > 0;
     least = change > 0 && change < least ? change : least;
   }
-  return changes >= RESOLUTION_CHANGES ? least : 0;
+  return changes >= LEAST_CHANGES ? least : 0;
+}
+
+static gboolean has_enough(const double *history, int length) {
+  int values = 0;
+  for (int i = length - 1; i >= 0 && values < LEAST_HISTORY; i--)
+    values += !isnan(history[i]);
+  return values == LEAST_HISTORY;
 }
 
 static PtBand *allocate(int horizon) {
@@ -60,6 +70,7 @@ PtBand *pt_band_new(const PtForecast *forecast, const PtForecast *naive, PtBandL
   band->outside = forecast->levels[levels.low] + 1 - forecast->levels[levels.high];
   band->low_score = -pt_normal_quantile(forecast->levels[levels.low]);
   band->high_score = pt_normal_quantile(forecast->levels[levels.high]);
+  band->informed = has_enough(history, window->length);
   band->resolution = find_resolution(history, window->length);
   for (int step = 0; step < window->horizon; step++) {
     const double *values = pt_forecast_at(forecast, row, step);
@@ -82,6 +93,7 @@ double pt_band_deviations(const PtBand *band, int step, double value) {
 
 void pt_pack_band(GByteArray *bytes, const PtBand *band) {
   pt_pack_int(bytes, band->horizon);
+  pt_pack_int(bytes, band->informed);
   pt_pack_real(bytes, band->outside);
   pt_pack_real(bytes, band->low_score);
   pt_pack_real(bytes, band->high_score);
@@ -91,6 +103,7 @@ void pt_pack_band(GByteArray *bytes, const PtBand *band) {
 
 PtBand *pt_unpack_band(PtUnpack *unpack) {
   PtBand *band = allocate((int)pt_unpack_count(unpack, sizeof(PtBandStep)));
+  band->informed = (gboolean)pt_unpack_within(unpack, FALSE, TRUE);
   band->outside = pt_unpack_real(unpack);
   band->low_score = pt_unpack_real(unpack);
   band->high_score = pt_unpack_real(unpack);

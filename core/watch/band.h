@@ -24,6 +24,7 @@ typedef struct {
   double outside;               /* the share of outcomes that should miss it */
   double low_score, high_score; /* how far its edges lie from the median, in normal deviations */
   double resolution;            /* differences smaller than this mean nothing */
+  gboolean informed;            /* it had enough history to judge samples by */
   int horizon;
   PtBandStep steps[];
 } PtBand;

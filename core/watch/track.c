@@ -46,7 +46,7 @@ static void learn(PtTrack *track, const PtCalibration *calibration, int step, do
                                    keep * old.error + fabs(value - at->median),
                                    keep * old.naive_error + fabs(value - at->naive)};
   /* No factor changes a band without width, so that teaches nothing. */
-  if (!calibration->adjust || !(at->low < at->high))
+  if (!calibration->adjust || !band->informed || !(at->low < at->high))
     return;
   double weight = 1.0 / MAX(band->horizon, LEAST_HORIZON);
   double moved = track->log_factor + calibration->rate * weight * (!covered - band->outside);
@@ -71,6 +71,8 @@ static void observe(PtTrack *track, const PtCalibration *calibration, int step, 
   track->reading = isnan(track->reading) ? NAN : value;
   if (track->probe_age + step < track->probe->horizon)
     learn(track, calibration, track->probe_age + step, value);
+  if (!track->newest->informed)
+    return;
   track->anomaly = judge(track, step, value);
   PtAnomaly anomaly = {g_ref_string_acquire((char *)track->entry.key.id),
                        g_ref_string_acquire((char *)track->entry.key.target),
@@ -93,8 +95,8 @@ void pt_track_arrival(PtTrack *track, const PtCalibration *calibration, const Pt
     observe(track, calibration, (int)step, arrival->time, arrival->value, anomalies);
 }
 
-/* Moves the track on to the window's origin. If time went back or a counter was reset, the probe is
- * void. */
+/* Moves the track on to the window's origin. A probe ends early if time went back, a counter was
+ * reset or it was made from too little. */
 static void catch_up(PtTrack *track, const PtCalibration *calibration, const PtWindow *window,
                      int row, GArray *anomalies) {
   gint64 passed = pt_steps_since(track->place, window);
@@ -105,7 +107,8 @@ static void catch_up(PtTrack *track, const PtCalibration *calibration, const PtW
             pt_window_history(window, row)[window->length - 1 - back], anomalies);
   }
   track->seen = passed < 0 ? 0 : (int)MAX(track->seen - passed, 0);
-  if (passed < 0 || track->was_reset || passed >= track->probe->horizon - track->probe_age)
+  if (passed < 0 || track->was_reset || !track->probe->informed ||
+      passed >= track->probe->horizon - track->probe_age)
     g_clear_pointer(&track->probe, pt_band_unref);
   else
     track->probe_age += (int)passed;

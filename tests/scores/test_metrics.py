@@ -98,7 +98,11 @@ def test_names_stay_text_in_every_report(tmp_path):
     path = write_case(tmp_path / "a.csv", dict.fromkeys(names, wave(200)))
     table = backtest(path, *NAIVE, "--plot", tmp_path / "a.svg").stdout
     assert "\x1b" not in table
-    assert [line.split()[0] for line in table.splitlines()[2:]] == ["<script>/y", 'a"?[2J?/y', "overall"]
+    assert [line.split()[0] for line in table.splitlines()[2:]] == [
+        "<script>/y",
+        'a"?[2J?/y',
+        "overall",
+    ]
     assert not xml.dom.minidom.parse(str(tmp_path / "a.svg")).getElementsByTagName("script")
     assert list(scores_of(backtest(path, *NAIVE, "--format=json")))[:3] == [f"{n}/y" for n in names]
     assert rows_of(backtest(path, *NAIVE, "--format=csv"))[0]["group"] == "'=cmd()/y"
@@ -111,12 +115,18 @@ def test_the_windows_of_a_series_share_a_chart(case, tmp_path):
 
 
 def test_what_cannot_be_scored_is_refused(case):
-    assert_refused(backtest(case, *NAIVE, "-q", "--quantiles", "0.1,0.9"), "deciles", "0.2", status=2)
+    assert_refused(
+        backtest(case, *NAIVE, "-q", "--quantiles", "0.1,0.9"), "deciles", "0.2", status=2
+    )
     assert_refused(pythia("backtest", case, *NAIVE, "--horizon", 400), "shorter")
-    done = launch(f"filesrc location={case} ! seriesparse ! serieswindow ! forecastnaive ! forecastmetrics ! fdsink")
+    done = launch(
+        f"filesrc location={case} ! seriesparse ! serieswindow ! forecastnaive ! forecastmetrics ! fdsink"
+    )
     assert "outcomes=true" in done.stderr
 
 
 def test_synthetic_windows_are_scored():
-    done = launch("seriestestsrc batch-size=5 ! forecastnaive bands=false ! forecastmetrics format=json ! fdsink")
+    done = launch(
+        "seriestestsrc batch-size=5 ! forecastnaive bands=false ! forecastmetrics format=json ! fdsink"
+    )
     assert_close(scores_of(done)["overall"], {"mase": 1, "wsql": 1, "crossing": 0})

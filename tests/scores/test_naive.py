@@ -19,7 +19,9 @@ def rms(values):
 
 def average_noise():
     counts = [min(day, 4) for day in range(1, 10)]
-    return rms([(DAYS[d] - DAYS[d - n : d].mean(0)) / np.sqrt(1 + 1 / n) for d, n in enumerate(counts, 1)])
+    return rms(
+        [(DAYS[d] - DAYS[d - n : d].mean(0)) / np.sqrt(1 + 1 / n) for d, n in enumerate(counts, 1)]
+    )
 
 
 METHODS = {

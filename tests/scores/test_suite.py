@@ -11,7 +11,14 @@ from tests.support.command import PYTHIA, assert_refused, launch, pythia, rows_o
 from tests.support.series import hours, stack, wave, write_csv
 from tests.training import cases as training
 
-GROUP = {"dataset": "shop", "targets": ["y"], "horizon": 12, "windows": 3, "season": 5, "context": 90}
+GROUP = {
+    "dataset": "shop",
+    "targets": ["y"],
+    "horizon": 12,
+    "windows": 3,
+    "season": 5,
+    "context": 90,
+}
 TIMES = [time for i, time in enumerate(hours(240)) if i % 7 != 3]
 Y = {"a": wave(len(TIMES), 1), "b": wave(len(TIMES), 2)}
 TEXT = next(iter(training.VECTORS))
@@ -46,7 +53,17 @@ def reader(model, tmp_path_factory):
     common += ["--events", folder / "events.csv", "--steps", 5, "--rate", 0.01, "--batch-size", 4]
     vectors = f"vectors={folder}/vectors.jsonl"
     for recipe, start, more in (("stage1", model, [vectors]), ("stage2", folder / "stage1", [])):
-        done = pythia("train", recipe, *common, "--model", start, "-o", folder / recipe, *more, "validation-batches=0")
+        done = pythia(
+            "train",
+            recipe,
+            *common,
+            "--model",
+            start,
+            "-o",
+            folder / recipe,
+            *more,
+            "validation-batches=0",
+        )
         assert done.returncode == 0, done.stderr
     return folder / "stage2"
 
@@ -64,11 +81,18 @@ def test_options_choose_groups_windows_and_covariates(suite, model):
         return scores_of(pythia("eval", suite, "--model", model, "--format", "json", *words))
 
     past = scores()
-    assert {name: line["windows"] for name, line in past.items()} == {"shop/12": 6, "shop/7": 4, "overall": 10}
+    assert {name: line["windows"] for name, line in past.items()} == {
+        "shop/12": 6,
+        "shop/7": 4,
+        "overall": 10,
+    }
     assert scores("--only", "/7")["shop/7"] == past["shop/7"]
     assert scores("--windows", 1)["overall"]["windows"] == 4
     assert scores("--warm-up", 99)["overall"] == pytest.approx(past["overall"])
-    others = [scores(*words) for words in (["--covariates=none"], ["--covariates=known"], ["--context=40"])]
+    others = [
+        scores(*words)
+        for words in (["--covariates=none"], ["--covariates=known"], ["--context=40"])
+    ]
     assert len({found["overall"]["wsql"] for found in [past, *others]}) == 4
 
 
@@ -90,7 +114,9 @@ def test_latent_errors_equal_the_training_objective(suite, reader):
     line += " ! pythiapredict ! textembed ! pythiacontext ! pythiacorrect"
     write_csv(folder / "note.csv", {"timestamp": hours(1), "text": [TEXT]})
     scores = scores_of(launch(f"{line} ! pythiadecode ! forecastmetrics format=json ! fdsink"))["y"]
-    done = launch(f"{line} ! pythialoss objective=latent ! trainsink location={folder}/run steps=1 learn=predictor")
+    done = launch(
+        f"{line} ! pythialoss objective=latent ! trainsink location={folder}/run steps=1 learn=predictor"
+    )
     assert done.returncode == 0, done.stderr
     first = json.loads((folder / "run" / "log.jsonl").read_text().splitlines()[0])
     assert scores["latent_corrected"] == pytest.approx(first["jepa"], rel=1e-4)
@@ -112,13 +138,25 @@ def test_latent_errors_equal_the_training_objective(suite, reader):
     ],
 )
 def test_a_bad_group_is_named(suite, group, words):
-    assert_refused(pythia("eval", write_suite(suite.parent, GROUP, group), "--baseline=last"), *words)
+    assert_refused(
+        pythia("eval", write_suite(suite.parent, GROUP, group), "--baseline=last"), *words
+    )
 
 
 def test_real_groups_score_as_the_outside_scorer_says(data, model, tmp_path):
     groups = json.loads((data / "suite.json").read_text())["groups"]
-    names = ("timecap_finance", "flu_positive", "electricity_prices", "m5_sample", "timemmd_security")
-    chosen = [g | {"dataset": str(data / g["dataset"]), "windows": 3} for g in groups if g["dataset"].endswith(names)]
+    names = (
+        "timecap_finance",
+        "flu_positive",
+        "electricity_prices",
+        "m5_sample",
+        "timemmd_security",
+    )
+    chosen = [
+        g | {"dataset": str(data / g["dataset"]), "windows": 3}
+        for g in groups
+        if g["dataset"].endswith(names)
+    ]
     suite = write_suite(tmp_path, *chosen)
     command = f"{PYTHIA} forecast {{series}} --target {{targets}} --horizon {{horizon}} --future {{future}}"
     command += f" --freq rows --model {model}"

@@ -54,7 +54,8 @@ static void endless_ids_push_out_only_each_other(void) {
 static void a_clock_that_jumps_scores_no_sample_twice(void) {
   g_autoptr(PtCalibrator) calibrator = pt_calibrator_new(&calibration, roomy);
   g_autoptr(PtAlerter) alerter = alerter_new("", roomy);
-  const gint64 cases[][2] = {{100, 0}, {103, 3}, {103, 0}, {50, 0}, {52, 2}, {4000000000, 0}, {4000000010, 8}};
+  const gint64 cases[][2] = {{100, 0}, {103, 3},        {103, 0},       {50, 0},
+                             {52, 2},  {4000000000, 0}, {4000000010, 8}};
   for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
     g_assert_cmpint(feed(calibrator, alerter, "a", cases[i][0]), ==, cases[i][1]);
 }
@@ -80,6 +81,17 @@ static void time_spent_stopped_is_not_silence(void) {
     pt_alerter_check_silence(after);
     g_assert_cmpuint(after->active, ==, seconds > 60);
   }
+}
+
+static void a_sensor_that_uploads_in_bulk_does_not_flap(void) {
+  g_autoptr(PtAlerter) alerter = alerter_new("silent", roomy);
+  for (gint64 minute = 0; minute < 100; minute++) {
+    pt_alerter_advance(alerter, minute * PT_MINUTE);
+    for (gint64 i = minute - 19; minute % 20 == 0 && i <= minute; i++)
+      pt_alerter_hear(alerter, &(PtArrival){"a", "y", {.time = i * PT_MINUTE}, PT_MINUTE, 1});
+    pt_alerter_check_silence(alerter);
+  }
+  g_assert_cmpuint(alerter->changes->len, ==, 1);
 }
 
 /* Whatever is accepted must also be safe to go on from. */
@@ -121,6 +133,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/watch/endless-ids", endless_ids_push_out_only_each_other);
   g_test_add_func("/watch/clock-jumps", a_clock_that_jumps_scores_no_sample_twice);
   g_test_add_func("/watch/stopped", time_spent_stopped_is_not_silence);
+  g_test_add_func("/watch/bulk", a_sensor_that_uploads_in_bulk_does_not_flap);
   g_test_add_func("/watch/damaged-state", damaged_state_is_refused_or_harmless);
   return g_test_run();
 }

@@ -19,7 +19,9 @@ def write_stream(path, series, first=0):
         for name, values in series.items()
         if i < len(values) and not np.isnan(values[i])
     ]
-    return write_csv(path, dict(zip(("id", "timestamp", "y"), zip(*rows, strict=True), strict=True)))
+    return write_csv(
+        path, dict(zip(("id", "timestamp", "y"), zip(*rows, strict=True), strict=True))
+    )
 
 
 def play(path, window, stages, output="", rules=None, blocksize=4096):

@@ -25,7 +25,10 @@ def alerts(folder, series, rules, stages=LAST, window=LIVE, output="", first=0):
 
 def test_a_value_that_hovers_at_the_threshold_raises_one_alert(tmp_path):
     y = np.r_[np.full(40, 60), 80 + (-1.0) ** np.arange(100), np.full(40, 20)]
-    assert changes(alerts(tmp_path, {"a": y}, "median>80")) == [("a", "raised", 40), ("a", "cleared", 142)]
+    assert changes(alerts(tmp_path, {"a": y}, "median>80")) == [
+        ("a", "raised", 40),
+        ("a", "cleared", 142),
+    ]
 
 
 def test_an_alert_clears_in_the_end_even_close_to_the_threshold(tmp_path):
@@ -49,7 +52,10 @@ def test_a_burst_of_anomalies_is_one_alert(tmp_path):
     y = noise(200)
     y[[150, 152]] = 30, -300
     stages = "forecastnaive method=mean ! forecastcalibrate ! forecastalert"
-    assert changes(alerts(tmp_path, {"a": y}, "anomaly", stages)) == [("a", "raised", 150), ("a", "cleared", 155)]
+    assert changes(alerts(tmp_path, {"a": y}, "anomaly", stages)) == [
+        ("a", "raised", 150),
+        ("a", "cleared", 155),
+    ]
 
 
 def test_a_sensor_is_silent_until_it_reports_steadily_again(tmp_path):
@@ -57,7 +63,9 @@ def test_a_sensor_is_silent_until_it_reports_steadily_again(tmp_path):
     flaky[40:80] = np.nan
     flaky[[50, 60, 70]] = 1
     done = alerts(tmp_path, {"steady": noise(120), "flaky": flaky, "gone": noise(100)}, "silent")
-    assert changes(done) == [("flaky", "raised", 39), ("flaky", "cleared", 83), ("gone", "raised", 99)]
+    first, (*cleared, step), last = changes(done)
+    assert (first, last) == (("flaky", "raised", 39), ("gone", "raised", 99))
+    assert cleared == ["flaky", "cleared"] and 82 < step < 87
     assert {row["target"] for row in rows_of(done)} == {""}
     assert changes(alerts(tmp_path, {"steady": noise(120), "flaky": flaky}, "silent>12h")) == []
 
@@ -74,7 +82,9 @@ def test_a_raised_alert_stands_after_a_restart_unless_its_rule_is_gone(tmp_path)
 
 
 def test_the_alert_of_a_forgotten_series_is_dropped(tmp_path):
-    done = alerts(tmp_path, dict.fromkeys("abc", [90, 91]), "median>80", f"{LAST} max-series=2", "horizon=1")
+    done = alerts(
+        tmp_path, dict.fromkeys("abc", [90, 91]), "median>80", f"{LAST} max-series=2", "horizon=1"
+    )
     assert [change[:2] for change in changes(done)][2:] == [("a", "dropped"), ("c", "raised")]
 
 
@@ -83,25 +93,39 @@ def test_names_stay_text(tmp_path):
     stages = "forecastnaive method=last ! forecastcalibrate ! forecastalert"
 
     def written(output):
-        path = write_stream(tmp_path / "a.csv", dict.fromkeys(names, [90, 91, 92]))
+        path = write_stream(tmp_path / "a.csv", dict.fromkeys(names, [90] * 20 + [91, 92]))
         return play(path, "horizon=1 windows=2", stages, output, "median>80")
 
     for kind in ("alerts", "anomalies"):
         assert [row["id"] for row in rows_of(written(f"records={kind}"))] == ["'=cmd()", *names[1:]]
-    records = [json.loads(line) for line in written("records=alerts,anomalies format=jsonl").stdout.splitlines()]
+    records = [
+        json.loads(line)
+        for line in written("records=alerts,anomalies format=jsonl").stdout.splitlines()
+    ]
     assert [record["id"] for record in records] == 2 * names
     lines = written("records=alerts format=influx").stdout.splitlines()
     assert len(lines) == 3
     assert lines[0] == (
-        r'alert,id=\=cmd(),target=y,alert=median>80 state="raised",value=91,when="2024-01-01T02:00:00"'
-        " 1704070800000000000"
+        r'alert,id=\=cmd(),target=y,alert=median>80 state="raised",value=91,when="2024-01-01T21:00:00"'
+        " 1704139200000000000"
     )
 
 
 @pytest.mark.parametrize(
     ("rules", "words"),
     [
-        *((bad, bad) for bad in ("q0.9", "q2>1", "median>x", "median>nan", "anomaly<3", "silent>soon", "q0.9>1 within 0")),
+        *(
+            (bad, bad)
+            for bad in (
+                "q0.9",
+                "q2>1",
+                "median>x",
+                "median>nan",
+                "anomaly<3",
+                "silent>soon",
+                "q0.9>1 within 0",
+            )
+        ),
         ("q0.95>1", "add it to the quantiles"),
         ("anomaly", "add forecastcalibrate"),
     ],

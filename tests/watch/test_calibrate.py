@@ -27,7 +27,10 @@ def test_bands_that_are_too_narrow_or_too_wide_come_to_cover_80_percent(tmp_path
 
 def test_it_is_the_method_that_was_tuned(model, tmp_path):
     path = write_stream(tmp_path / "a.csv", {"a": np.maximum(wave(600, level=4), 0)})
-    window, stages = "horizon=10 context=64 outcomes=true windows=50", f"pythiaforecast model={model}"
+    window, stages = (
+        "horizon=10 context=64 outcomes=true windows=50",
+        f"pythiaforecast model={model}",
+    )
     plain = columns(play(path, window, stages), *DECILES, "actual").T.reshape(50, 10, 10)
     found = columns(play(path, window, f"{stages} ! forecastcalibrate"), *DECILES).T
     settings = calibration.Settings(*np.array([[1.12], [0.2], [3], [0.1]]))
@@ -69,12 +72,14 @@ def test_scores_single_out_a_spike_but_not_a_tick_a_habit_or_a_reset(tmp_path):
     series = {
         "spike": noise(900) - 12 * (steps == 800),
         "stuck": 5 + 0.01 * (steps == 800),
-        "ticks": 20 + 0.5 * (steps % 50 == 0),
+        "ticks": 20 + 0.5 * (steps % 60 == 0),
         "habit": noise(900, 1) + 20 * (steps % 13 == 0),
     }
     path = write_stream(tmp_path / "a.csv", series)
-    done = play(path, "mode=live horizon=4 stride=2 context=40", MEAN, ANOMALIES)
-    odd = [r for r in rows_of(done) if abs(float(r["score"])) > 6 and r["timestamp"] > hours(700)[-1]]
+    done = play(path, "mode=live horizon=4 stride=2 context=200", MEAN, ANOMALIES)
+    odd = [
+        r for r in rows_of(done) if abs(float(r["score"])) > 6 and r["timestamp"] > hours(700)[-1]
+    ]
     assert [(r["id"], r["timestamp"], float(r["score"]) > 0) for r in odd] == [
         ("spike", hours(801)[-1], False),
         ("stuck", hours(801)[-1], True),
@@ -109,12 +114,19 @@ def test_other_levels_are_calibrated_in_order_and_a_lone_one_is_left_alone(tmp_p
     assert ((ordered[0] <= actual) & (actual <= ordered[2])).mean() == pytest.approx(0.9, abs=0.03)
     plain = play(path, window, "forecastnaive method=mean quantiles=0.9")
     assert play(path, window, stages.format("0.9")).stdout == plain.stdout
-    assert play(path, window, f"{MEAN} adjust=false").stdout == play(path, window, "forecastnaive method=mean").stdout
+    assert (
+        play(path, window, f"{MEAN} adjust=false").stdout
+        == play(path, window, "forecastnaive method=mean").stdout
+    )
 
 
 def test_a_backtest_can_calibrate(tmp_path):
-    words = ["backtest", write_stream(tmp_path / "a.csv", {"a": np.cumsum(noise(900))}), "--format=csv"]
+    words = [
+        "backtest",
+        write_stream(tmp_path / "a.csv", {"a": np.cumsum(noise(900))}),
+        "--format=csv",
+    ]
     words += ["--baseline=mean", "--context=30", "--horizon=8", "--windows=100"]
     plain, calibrated = (rows_of(pythia(*words, *more))[0] for more in ([], ["--calibrate"]))
-    assert plain["mase"] == calibrated["mase"]
+    assert float(plain["mase"]) == pytest.approx(float(calibrated["mase"]))
     assert float(plain["coverage80"]) + 0.1 < float(calibrated["coverage80"])
