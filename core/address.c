@@ -1,7 +1,7 @@
 #include "core/address.h"
 
-#define PATTERN                                                         \
-  "^(?:(?<scheme>[a-z]+)://)?(?:(?<user>[^:]*)(?::(?<password>.*))?@)?" \
+#define PATTERN                                                          \
+  "^(?:(?<scheme>[a-z]+)://)?+(?:(?<user>[^:]*)(?::(?<password>.*))?@)?" \
   "(?:\\[(?<six>[^]@]+)\\]|(?!\\d+$)(?<host>[^:/@[]*))?:?(?<port>\\d*)(?:/(?<path>[^@]*))?$"
 
 void pt_address_free(PtAddress *address) {

@@ -19,6 +19,7 @@
     <file>series.pipeline</file>
     <file>stage1.pipeline</file>
     <file>stage2.pipeline</file>
+    <file>stream.pipeline</file>
     <file>windows.pipeline</file>
   </gresource>
   <gresource prefix="/pythia/examples">

@@ -11,6 +11,7 @@ plugin_sources = {
     'series/livemode.c',
     'series/liveoutput.c',
     'series/plugin.c',
+    'series/seriesdemosrc.c',
     'series/seriesparse.c',
     'series/seriesperturb.c',
     'series/seriestestsrc.c',
@@ -51,11 +52,31 @@ plugin_sources = {
     'forecast/keeper.c',
     'forecast/plugin.c',
   ],
+  'mqtt': [
+    'mqtt/broker.c',
+    'mqtt/forecastmqttsink.c',
+    'mqtt/plugin.c',
+    'mqtt/receipts.c',
+    'mqtt/seriesmqttsrc.c',
+  ],
+  'web': [
+    'web/board.c',
+    'web/card.c',
+    'web/desk.c',
+    'web/forecastwebsink.c',
+    'web/metrics.c',
+    'web/plugin.c',
+    'web/request.c',
+    'web/server.c',
+    gnome.compile_resources('web', 'web/web.gresource.xml', source_dir: 'web', c_name: 'pt_web'),
+  ],
 }
 
 plugin_dependencies = {
   'train': chart,
   'forecast': chart,
+  'mqtt': dependency('libmosquitto', version: '>= 2.0'),
+  'web': dependency('libsoup-3.0', include_type: 'system'),
 }
 
 plugins = []

@@ -15,6 +15,7 @@ cli_sources = files(
   'run.c',
   'runner.c',
   'signals.c',
+  'stream.c',
   'train.c',
 )
 

@@ -91,6 +91,12 @@ typedef struct {
   GHashTable *parameters;
 } Parsing;
 
+static void set_option(GHashTable *parameters, const PtOption *option, const char *value) {
+  const char *earlier = option->repeats ? g_hash_table_lookup(parameters, option->name) : NULL;
+  g_autofree char *joined = earlier ? g_strconcat(earlier, ";", value, NULL) : NULL;
+  pt_parameters_set(parameters, option->name, joined ? joined : value);
+}
+
 static gboolean store(const char *spelling, const char *value, gpointer data,
                       G_GNUC_UNUSED GError **error) {
   const Parsing *parsing = data;
@@ -98,7 +104,7 @@ static gboolean store(const char *spelling, const char *value, gpointer data,
     for (const PtOption *option = *list; option->name; option++)
       if (spelling[1] == '-' ? g_str_equal(spelling + 2, option->name)
                              : spelling[1] == option->letter)
-        pt_parameters_set(parsing->parameters, option->name, value ? value : "true");
+        set_option(parsing->parameters, option, value ? value : "true");
   return TRUE;
 }
 

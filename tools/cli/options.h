@@ -8,6 +8,7 @@ typedef struct {
   const char *value; /* what --help calls its argument; NULL for a switch */
   const char *help;
   char letter;
+  gboolean repeats; /* its values are joined by ";" */
 } PtOption;
 
 /* Lists that several commands share, each ending with an option that has no name. */

@@ -44,6 +44,9 @@ GstMessage *pt_play_with_signals(GstElement *pipeline) {
   watch.sources[INTERRUPT] = g_unix_signal_add(SIGINT, end_stream, &watch);
   watch.sources[TERMINATE] = g_unix_signal_add(SIGTERM, end_stream, &watch);
   watch.sources[HANG_UP] = g_unix_signal_add(SIGHUP, hang_up, &watch);
+  /* A limit on file sizes, or a reader that has gone, is then an error with a message. */
+  (void)signal(SIGXFSZ, SIG_IGN);
+  (void)signal(SIGPIPE, SIG_IGN);
   watch.sources[BUS] = gst_bus_add_watch(bus, keep_first, &watch);
   if (gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE)
     while (!watch.end)

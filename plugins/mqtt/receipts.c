@@ -1,0 +1,56 @@
+#include "plugins/mqtt/receipts.h"
+
+#include "plugins/base/stage.h"
+
+/* Of 64-bit FNV-1a. Receipts are stored, so the hash must not change. */
+#define HASH_START 0xcbf29ce484222325U
+#define HASH_FACTOR 0x100000001b3U
+
+PtReceipts pt_receipts_new(GBytes *earlier) {
+  PtReceipts receipts = {g_array_new(FALSE, FALSE, sizeof(guint64))};
+  if (earlier)
+    g_array_append_vals(receipts.kept, g_bytes_get_data(earlier, NULL),
+                        g_bytes_get_size(earlier) / sizeof(guint64));
+  return receipts;
+}
+
+void pt_receipts_clear(PtReceipts *receipts) {
+  g_clear_pointer(&receipts->kept, g_array_unref);
+}
+
+static guint64 mix(guint64 hash, const void *bytes, gsize size) {
+  for (gsize i = 0; i < size; i++)
+    hash = (hash ^ ((const guint8 *)bytes)[i]) * HASH_FACTOR;
+  return hash;
+}
+
+static gboolean holds(const GArray *kept, guint64 receipt) {
+  for (guint i = kept->len; i > 0; i--)
+    if (g_array_index(kept, guint64, i - 1) == receipt)
+      return TRUE;
+  return FALSE;
+}
+
+gboolean pt_receipts_add(PtReceipts *receipts, const struct mosquitto_message *message) {
+  /* With QoS 0 there is neither a packet number nor a second delivery. */
+  if (message->qos == 0)
+    return TRUE;
+  guint64 receipt = mix(HASH_START, message->topic, strlen(message->topic) + 1);
+  receipt = mix(receipt, message->payload, message->payloadlen) << 16 | message->mid;
+  receipts->repeating = receipts->repeating && holds(receipts->kept, receipt);
+  if (receipts->repeating)
+    return FALSE;
+  if (receipts->kept->len >= 2 * PT_RECEIPTS_KEPT)
+    g_array_remove_range(receipts->kept, 0, PT_RECEIPTS_KEPT);
+  g_array_append_val(receipts->kept, receipt);
+  receipts->fresh = MIN(receipts->fresh + 1, PT_RECEIPTS_KEPT);
+  return TRUE;
+}
+
+GBytes *pt_receipts_take(PtReceipts *receipts) {
+  guint count = receipts->fresh;
+  receipts->fresh = 0;
+  return g_bytes_new(count ? &g_array_index(receipts->kept, guint64, receipts->kept->len - count)
+                           : NULL,
+                     count * sizeof(guint64));
+}
