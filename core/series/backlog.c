@@ -24,6 +24,7 @@ struct PtBacklog {
 
 static void forgotten_free(gpointer forgotten) {
   g_byte_array_unref(((PtForgotten *)forgotten)->negative);
+  g_clear_pointer(&((PtForgotten *)forgotten)->weights, g_hash_table_unref);
   g_free(forgotten);
 }
 
@@ -151,10 +152,8 @@ static void trim_series(PtBacklog *backlog, const PtRun *run, const char *id) {
   grid.step.count = MAX(grid.step.count, 1);
   own.irregular = own.irregular || pt_lists_changes(run->table->header);
   forget_before(backlog, run, find_start(backlog, run, &grid, own.irregular), times);
-  if (!is_by_rows(backlog) && pt_condense(run, &grid, &own, &backlog->options)) {
-    record->bins = grid;
-    record->pace = own;
-  }
+  if (!is_by_rows(backlog))
+    pt_condense(run, &grid, &own, &backlog->options, record);
   remember(record, run);
 }
 

@@ -103,34 +103,85 @@ static PtFoldRule rule_for(const PtRun *run, const GArray *stretches, int index,
   return pt_column_rule(&column, options->fold, own->irregular, TRUE, pt_tally_is_counter(&tally));
 }
 
-gboolean pt_condense(const PtRun *run, const PtGrid *grid, const PtPace *own,
-                     const PtFrameOptions *options) {
+/* Adds a late row to the two that stand for `weight` others. Among held readings, it would have
+ * lasted only as long as one of those, so it is left out, unless it lies outside them. */
+static void absorb(const PtRun *run, const guint *pair, guint row, guint weight,
+                   const PtFoldRule *rules, gboolean over_time) {
+  PtTable *table = run->table;
+  int later = pt_table_stamp(table, pair[1])->time.time > pt_table_stamp(table, pair[0])->time.time;
+  PtTime time = pt_table_stamp(table, row)->time;
+  PtTime *start = &pt_table_stamp(table, pair[!later])->time,
+         *end = &pt_table_stamp(table, pair[later])->time;
+  run->dropped[row] = !over_time || (time.time >= start->time && time.time <= end->time);
+  for (int column = 0; !over_time && column < table->header->n_columns; column++) {
+    double value = pt_table_row(table, row)[column];
+    double *first = pt_table_row(table, pair[!later]) + column,
+           *last = pt_table_row(table, pair[later]) + column;
+    if (isnan(value) || rules[column].aggregate == PT_AGGREGATE_LAST) {
+      *last = !isnan(value) && time.time >= end->time ? value : *last;
+      continue;
+    }
+    PtFold fold = {rules[column], .value = *first, .weight = isnan(*first) ? 0 : weight};
+    pt_fold_add(&fold, 0, value);
+    *first = fold.value;
+    *last = rules[column].aggregate == PT_AGGREGATE_SUM ? NAN : fold.value;
+  }
+  *start = !over_time && time.time < start->time ? time : *start;
+  *end = !over_time && time.time > end->time ? time : *end;
+}
+
+/* Takes the `count` stretches of one cell, and the rows that it stood for. Returns those now, or 0
+ * if it is not condensed. */
+static guint condense_cell(const PtRun *run, const Stretch *stretches, guint count, guint weight,
+                           const PtFoldRule *rules) {
+  int n_columns = run->table->header->n_columns;
+  const guint *pair = run->rows + stretches->first;
+  gboolean over_time = FALSE;
+  for (int column = 0; column < n_columns; column++)
+    over_time = over_time || rules[column].over_time;
+  if (weight > 0 && stretches->count >= 2) {
+    for (guint s = 0; s < count; s++)
+      for (guint i = s == 0 ? 2 : 0; i < stretches[s].count; i++)
+        absorb(run, pair, run->rows[stretches[s].first + i], weight++, rules, over_time);
+    return weight;
+  }
+  if (count > 1 || !can_condense(run, stretches, over_time))
+    return 0;
+  for (int column = 0; column < n_columns; column++)
+    condense_column(run, stretches, column, rules[column]);
+  for (guint i = 1; i + 1 < stretches->count; i++)
+    run->dropped[pair[i]] = TRUE;
+  return stretches->count;
+}
+
+void pt_condense(const PtRun *run, const PtGrid *grid, const PtPace *own,
+                 const PtFrameOptions *options, PtForgotten *record) {
   const PtHeader *header = run->table->header;
   gboolean roles_known = header->n_columns == 1 || options->columns.targets || header->usual_target;
   if (!grid->binned || pt_step_length(grid->step) < LEAST_ROWS * pt_step_length(own->grid.step) ||
       (options->fold.aggregate == PT_AGGREGATE_SUM && !roles_known))
-    return FALSE;
+    return;
   PtGrid bins = *grid; /* times without an offset are not yet in their zone */
   bins.zone = bins.anchor.notation >= PT_NOTATION_UTC ? bins.zone : NULL;
   g_autoptr(GArray) stretches = find_stretches(run, &bins);
   g_array_sort(stretches, pt_compare_times);
   g_autofree PtFoldRule *rules = g_new0(PtFoldRule, header->n_columns);
-  gboolean over_time = FALSE, any = FALSE;
-  for (int column = 0; column < header->n_columns; column++) {
+  for (int column = 0; column < header->n_columns; column++)
     rules[column] = rule_for(run, stretches, column, own, options);
-    over_time = over_time || rules[column].over_time;
-  }
+  g_autoptr(GHashTable) before = g_steal_pointer(&record->weights);
+  record->weights = g_hash_table_new(NULL, NULL);
   const Stretch *all = (const Stretch *)stretches->data;
-  for (guint s = 0; s < stretches->len; s++) {
-    if ((s > 0 && all[s - 1].cell == all[s].cell) ||
-        (s + 1 < stretches->len && all[s + 1].cell == all[s].cell) ||
-        !can_condense(run, all + s, over_time))
+  for (guint first = 0, end = 0; first < stretches->len; first = end) {
+    while (end < stretches->len && all[end].cell == all[first].cell)
+      end++;
+    gpointer cell = GSIZE_TO_POINTER(all[first].cell);
+    guint weight =
+        condense_cell(run, all + first, end - first,
+                      before ? GPOINTER_TO_UINT(g_hash_table_lookup(before, cell)) : 0, rules);
+    if (weight == 0)
       continue;
-    for (int column = 0; column < header->n_columns; column++)
-      condense_column(run, all + s, column, rules[column]);
-    for (guint i = 1; i + 1 < all[s].count; i++)
-      run->dropped[run->rows[all[s].first + i]] = TRUE;
-    any = TRUE;
+    g_hash_table_insert(record->weights, cell, GUINT_TO_POINTER(weight));
+    record->bins = *grid;
+    record->pace = *own;
   }
-  return any;
 }

@@ -16,6 +16,7 @@ static inline PtTime pt_run_time(const PtRun *run, guint i) {
 }
 
 /* Condenses each cell of `grid` whose rows came together and in order, and are followed by others:
- * it rewrites the earliest and latest, and drops the rest. TRUE if there was such a cell. */
-gboolean pt_condense(const PtRun *run, const PtGrid *grid, const PtPace *own,
-                     const PtFrameOptions *options);
+ * it rewrites the earliest and latest, and drops the rest. Later rows of such a cell join those
+ * two. Once there is one, `record` has the grid, the pace and the weights. */
+void pt_condense(const PtRun *run, const PtGrid *grid, const PtPace *own,
+                 const PtFrameOptions *options, PtForgotten *record);

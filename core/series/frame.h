@@ -17,6 +17,7 @@ typedef struct {
   GByteArray *negative; /* for each column of the table, or fewer: whether a value was */
   PtGrid bins;          /* that its rows were condensed into, if this has a step */
   PtPace pace;          /* that they had before */
+  GHashTable *weights;  /* cell -> how many rows it stands for, or NULL */
 } PtForgotten;
 
 typedef struct {

@@ -3,7 +3,7 @@
 GTimeZone *pt_zone_find(const char *name, GError **error) {
   static GData *zones;
   static GMutex lock; /* guards `zones` */
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+  G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
   GTimeZone *zone = g_datalist_get_data(&zones, name);
   /* POSIX reads "UTC+2" as two hours behind UTC, which nobody means. */
   if (!zone && *name && !g_regex_match_simple("^[a-z]+[+-]\\d", name, G_REGEX_CASELESS, 0))

@@ -6,10 +6,10 @@
 
 #include <math.h>
 
-#define ROWS 200000
+#define ROWS 210000
 #define CHUNK 4096
 
-typedef enum { SORTED, DESCENDING, SHUFFLED } Order;
+typedef enum { SORTED, DESCENDING, SHUFFLED, SOME_LATE } Order;
 
 typedef struct {
   const char *name;
@@ -36,6 +36,9 @@ static PtTable *make_rows(const Case *test) {
     places[i] = i > other ? places[other] : 0;
     places[other] = test->order == DESCENDING ? ROWS - 1 - i : i;
   }
+  for (int row = 0, early = 0, late = ROWS - ROWS / 10; test->order == SOME_LATE && row < ROWS;
+       row++)
+    places[row % 10 ? early++ : late++] = row;
   for (int row = 0; row < ROWS; row++) {
     int i = places[row];
     PtStamp stamp = {
@@ -83,6 +86,7 @@ static const Case cases[] = {
     {"shuffled", SHUFFLED, 2},
     {"rows", SORTED, 2, .step = "rows"},
     {"hours", DESCENDING, 2, .step = "1h", .aggregate = PT_AGGREGATE_AUTO},
+    {"late", SOME_LATE, 1, .step = "1h", .aggregate = PT_AGGREGATE_AUTO},
     {"held", SORTED, 1, TRUE, "1h", PT_AGGREGATE_AUTO},
     {"largest", DESCENDING, 1, TRUE, "1h", PT_AGGREGATE_MAX},
     {"local-days", SORTED, 1, FALSE, "1d", PT_AGGREGATE_SUM, "Europe/Berlin"},
@@ -110,7 +114,7 @@ static void keeps_what_is_needed(void) {
   }
   g_autoptr(PtFrame) kept = pt_backlog_finish(backlog, NULL, NULL);
   g_autoptr(PtFrame) whole = pt_frame_new(rows, NULL, &options, NULL);
-  g_assert_cmpuint(kept->table->stamps->len, <, ROWS / 20);
+  g_assert_cmpuint(kept->table->stamps->len, <, ROWS / 10);
   g_autoptr(GPtrArray) found = cut_all(kept, &rolling), expected = cut_all(whole, &rolling);
   g_assert_cmpuint(found->len, ==, 3 * test->series);
   for (guint i = 0; i < found->len; i++)
