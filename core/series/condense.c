@@ -97,9 +97,12 @@ static PtFoldRule rule_for(const PtRun *run, const GArray *stretches, int index,
   if (numbers_rows(run, index) && header->n_columns > 1 && !(list && column.role == PT_ROLE_TARGET))
     return (PtFoldRule){PT_AGGREGATE_LAST};
   PtTally tally = {0};
-  for (guint s = 0; s < stretches->len && !tally.fell; s++)
-    for (guint i = 0; i < g_array_index(stretches, Stretch, s).count; i++)
-      pt_tally_add(&tally, *cell_of(run, &g_array_index(stretches, Stretch, s), i, index));
+  const Stretch *all = (const Stretch *)stretches->data;
+  for (guint s = 0; s < stretches->len && !tally.fell; s++) {
+    gboolean in_order = all[s].direction && (s == 0 || all[s].cell > all[s - 1].cell);
+    for (guint i = 0; in_order && i < all[s].count; i++)
+      pt_tally_add(&tally, *cell_of(run, all + s, i, index));
+  }
   return pt_column_rule(&column, options->fold, own->irregular, TRUE, pt_tally_is_counter(&tally));
 }
 

@@ -1,5 +1,7 @@
 #include "core/series/ids.h"
 
+#include "core/series/numbers.h"
+
 #include <math.h>
 
 gboolean pt_ids_number_rows(const PtTable *table) {
@@ -29,9 +31,9 @@ guint pt_drop_wordy_series(PtTable *table) {
     double cell = *pt_table_row(table, row);
     gint64 label = pt_cell_label(cell);
     /* A number that could not be read must get its error. */
-    guint8 kind = label < 0                                             ? isnan(cell) ? 0 : NUMBERS
-                  : strpbrk(pt_table_label(table, label), "0123456789") ? NUMBERS
-                                                                        : WORDS;
+    guint8 kind = label < 0                                       ? isnan(cell) ? 0 : NUMBERS
+                  : pt_number_fault(pt_table_label(table, label)) ? NUMBERS
+                                                                  : WORDS;
     all |= kinds[pt_table_stamp(table, row)->series] |= kind;
   }
   if (all != (WORDS | NUMBERS))
