@@ -78,6 +78,51 @@ static void samples_land_as_in_a_file(void) {
   }
 }
 
+/* Two series, with events as a file of their own and among JSON Lines. */
+static void write_with_events(void) {
+  g_autoptr(GString) samples = g_string_new("id,timestamp,y\n");
+  g_autoptr(GString) events = g_string_new("id,timestamp,start,end,text\n");
+  g_autoptr(GString) mixed = g_string_new(NULL);
+  for (int t = 0; t < 100; t++) {
+    const char *id = t % 3 == 0 ? "" : t % 3 == 1 ? "a" : "b";
+    if (t % 7 == 0) {
+      g_string_append_printf(events, "%s,%d,%d,%d,plan %d\n%s,%d,,,news %d\n", id, t, t + 3, t + 9,
+                             t, id, t, t);
+      g_string_append_printf(
+          mixed,
+          "{\"id\":\"%s\",\"timestamp\":%d,\"start\":%d,\"end\":%d,\"text\":\"plan %d\"}\n"
+          "{\"id\":\"%s\",\"timestamp\":%d,\"text\":\"news %d\"}\n",
+          id, t, t + 3, t + 9, t, id, t, t);
+    }
+    for (int name = 'a'; name <= 'b'; name++) {
+      g_string_append_printf(samples, "%c,%d,%g\n", name, t, wave(t + name));
+      g_string_append_printf(mixed, "{\"id\":\"%c\",\"timestamp\":%d,\"y\":%g}\n", name, t,
+                             wave(t + name));
+    }
+  }
+  write_file("s.csv", samples->str);
+  write_file("e.csv", events->str);
+  write_file("mixed.jsonl", mixed->str);
+}
+
+#define LIVE "! serieswindow name=w mode=live max-events=5 " COMMON
+
+static void events_are_those_of_the_backtest(void) {
+  const char *const replays[] = {
+      FILE_OF("s.csv") LIVE "events=e.csv",
+      FILE_OF("mixed.jsonl") "live=true " LIVE,
+      FILE_OF("mixed.jsonl blocksize=7") "live=true " LIVE,
+      FILE_OF("e.csv blocksize=1") "live=true ! w.events " FILE_OF("s.csv") LIVE,
+  };
+  write_with_events();
+  for (gsize i = 0; i < G_N_ELEMENTS(replays); i++)
+    assert_replay_is_backtest(replays[i], "max-events=5 events=e.csv");
+  g_auto(Collected) deaf = collect(MODEL_IGNORES_EVENTS, "%s", replays[0]);
+  g_assert_nonnull(strstr(deaf.error, "cannot read events"));
+  g_auto(Collected) told = collect(MODEL_IGNORES_EVENTS, "%s", replays[1]);
+  g_assert_true(!told.error && strstr(told.notes->str, "cannot read events"));
+}
+
 static void write_range(const char *path, int from, int to) {
   g_autoptr(GString) text = g_string_new("id,t,y\n");
   for (int i = 8 * from; i < 8 * to; i++)
@@ -172,6 +217,7 @@ int main(int argc, char **argv) {
   gst_init(NULL, NULL);
   g_test_init(&argc, &argv, NULL);
   add_test("/replay/samples-land-as-in-a-file", samples_land_as_in_a_file);
+  add_test("/replay/events-are-those-of-the-backtest", events_are_those_of_the_backtest);
   add_test("/replay/a-history-is-where-the-stream-starts", a_history_is_where_the_stream_starts);
   add_test("/replay/a-replay-goes-on-where-its-state-ends", a_replay_goes_on_where_its_state_ends);
   add_test("/replay/shards-share-out-the-series", shards_share_out_the_series);
