@@ -30,6 +30,34 @@ def safetensors(folder):
     return [(folder / "seed").read_bytes()]
 
 
+def varint(number):
+    bits = 2 * number
+    count = max(-(-bits.bit_length() // 7), 1)
+    return bytes(bits >> 7 * i & 127 | 128 * (i < count - 1) for i in range(count))
+
+
+def state(folder):
+    """The stored journal without its large series, then readings whose clock is set to `minute`."""
+    file = (ROOT / "tests/live/version1/journal.state").read_bytes()
+    blocks, rest = [], file[16:]
+    while rest:
+        size = int.from_bytes(rest[:8], "little")
+        blocks, rest = [*blocks, rest[24 : 24 + size]], rest[24 + size :]
+    start = blocks[0] + blocks[1].split(b"\x06\x0adense")[0]
+
+    def reading(minute, heard):
+        time = (28401120 + minute) * 60_000_000
+        numbers = b"".join(map(varint, (2, time, 3600, 3, heard * 60_000_000)))
+        return b"\x08\x0aplain\0" + numbers + np.array([minute, np.nan]).tobytes()
+
+    runs = [
+        b"".join(reading(minute + i, paced * (i + 1)) for i in range(20))
+        for minute in (-5000, 0, 20, 5000)
+        for paced in (0, 1)
+    ]
+    return [file[: 40 + len(blocks[0])], start + blocks[-1], *(start + run for run in runs)]
+
+
 def tokenizer(folder):
     extra = {"unk_token": {"content": "[UNK]"}, "model_max_length": 20}
     return [

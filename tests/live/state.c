@@ -189,6 +189,36 @@ static void a_kept_file_comes_back_or_is_refused(void) {
   g_assert_false(pt_keep_load(".", "notes", &none, NULL));
 }
 
+/* The folder was made by the first release, and is never made again. Its series end at 00:20 UTC:
+ * "plain" has a category, an event and a stray; "dense" has retired rows and half a bin; "young"
+ * has three rows; and "gone" was forgotten. */
+static void version_1_opens(void) {
+  g_autoptr(GBytes) journal =
+      read_bytes(g_test_get_filename(G_TEST_DIST, "version1", "journal.state", NULL));
+  g_autoptr(GString) more = g_string_new("id,timestamp,y\nplain,2024-01-01T00:21:00Z,4\n"
+                                         "dense,2024-01-01T00:20:29Z,3\n"
+                                         "dense,2024-01-01T00:21:00Z,1\n");
+  for (int minute = 3; minute < 16; minute++)
+    g_string_append_printf(more, "young,2024-01-01T00:%02d:00Z,6\n", minute);
+  write_file("more.csv", more->str);
+  g_assert_cmpint(g_mkdir("state", 0700), ==, 0);
+  write_bytes(JOURNAL, g_bytes_get_data(journal, NULL), g_bytes_get_size(journal));
+  g_autoptr(GPtrArray) windows = windows_of(
+      "filesrc location=more.csv ! seriesparse ! serieswindow mode=live freq=1min aggregate=sum "
+      "timezone=Europe/Berlin target=y horizon=2 context=20 stride=1 state=state");
+  g_assert_cmpuint(windows->len, ==, 2 + 16);
+  const PtWindow *plain = windows->pdata[0], *dense = windows->pdata[1],
+                 *young = windows->pdata[17];
+  g_assert_true(origin_of(plain) == 21 * 60 && origin_of(dense) == 20 * 60);
+  for (int i = 0; i < 20; i++) {
+    g_assert_cmpfloat(plain->history[i], ==, i == 19 ? 4 : (i + 2) % 7);
+    g_assert_cmpfloat(dense->history[i], ==, i == 19 ? 90 : 60 * ((i + 1) % 3 + 1));
+  }
+  g_assert_cmpstr(plain->names[1], ==, "sky");
+  g_assert_cmpstr(g_array_index(plain->events, PtEvent, 0).text, ==, "serviced");
+  g_assert_true(young->length == 16 && young->history[2] == 5 && young->history[3] == 6);
+}
+
 int main(int argc, char **argv) {
   gst_init(NULL, NULL);
   g_test_init(&argc, &argv, NULL);
@@ -200,5 +230,6 @@ int main(int argc, char **argv) {
   add_test("/state/a-full-disk-is-an-error-that-loses-nothing",
            a_full_disk_is_an_error_that_loses_nothing);
   add_test("/state/a-kept-file-comes-back-or-is-refused", a_kept_file_comes_back_or_is_refused);
+  add_test("/state/version-1-opens", version_1_opens);
   return g_test_run();
 }
