@@ -103,11 +103,12 @@ typedef gboolean (*Change)(PtLiveMode *mode, GstBuffer *batch, GError **error);
 /* Changes the stream, and returns once the journal has the change. `batch` may be NULL. */
 static gboolean transact(PtLiveMode *mode, Change change, GstBuffer *batch, GError **error) {
   G_GNUC_UNUSED g_autoptr(GMutexLocker) writing = g_mutex_locker_new(&mode->writing);
+  g_atomic_int_inc(&mode->queueing);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mode->lock);
+  g_atomic_int_add(&mode->queueing, -1);
+  g_cond_broadcast(&mode->changed);
   if (!ensure_loaded(mode, error) || (change && !change(mode, batch, error)))
     return FALSE;
-  if (mode->live->roster.due.head)
-    g_cond_broadcast(&mode->changed);
   pt_live_mode_publish(mode);
   if (!mode->state)
     return TRUE;
@@ -216,11 +217,9 @@ gboolean pt_live_mode_process(PtLiveMode *mode, GstBuffer *batch, GError **error
 
 static gboolean hear(PtLiveMode *mode, GstBuffer *batch, GError **error) {
   const PtTable *table = batch ? pt_batch_get(batch, "samples") : NULL;
-  if (!batch) {
-    mode->events_ended = TRUE;
-    g_cond_broadcast(&mode->changed);
+  mode->events_ended = !batch;
+  if (!batch)
     return TRUE;
-  }
   if (!table || table->stamps->len)
     return pt_fail(error, PT_ERROR_PIPELINE,
                    "the events pad takes rows with a column \"text\", from seriesparse live=true");

@@ -1,4 +1,5 @@
-/* serieswindow's live mode: a PtLive, its state folder and, in real time, the thread that pushes. */
+/* serieswindow's live mode: a PtLive, its state folder and, in real time, the thread that pushes.
+ */
 #pragma once
 
 #include "core/live/state.h"
@@ -46,6 +47,8 @@ typedef struct {
   GMutex writing; /* keeps the journal's blocks in order; taken before `lock` */
   GMutex lock;    /* guards the rest; in real time it is not held while pushing or writing */
   GCond changed;
+  int queueing; /* atomic: threads that wait for `lock` with samples, to which the pusher gives way
+                 */
   PtLive *live; /* NULL between streams */
   PtState *state;
   PtBatcher batcher;

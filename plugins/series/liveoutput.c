@@ -107,6 +107,17 @@ static gint64 find_deadline(const PtLiveMode *mode, guint full, gint64 tick) {
          mode->settings->latency * G_TIME_SPAN_MILLISECOND;
 }
 
+/* TRUE if it is full. Samples wait for one window at most. */
+static gboolean fill_batch(PtLiveMode *mode) {
+  for (PtWindow *window; (window = pt_live_take(mode->live));) {
+    if (pt_batcher_take(&mode->batcher, window))
+      return TRUE;
+    if (g_atomic_int_get(&mode->queueing))
+      g_cond_wait(&mode->changed, &mode->lock);
+  }
+  return FALSE;
+}
+
 gpointer pt_live_mode_push_due(gpointer mode) {
   PtLiveMode *self = mode;
   guint full = G_MAXUINT; /* the windows in the last batch that was */
@@ -121,11 +132,8 @@ gpointer pt_live_mode_push_due(gpointer mode) {
     last = self->ending;
     tick = now + TICK;
     pt_live_mode_ask(self, FALSE);
-    for (PtWindow *window; now >= deadline && (window = pt_live_take(self->live));)
-      if (pt_batcher_take(&self->batcher, window)) {
-        full = self->batcher.windows->len;
-        break;
-      }
+    if (now >= deadline && fill_batch(self))
+      full = self->batcher.windows->len;
     pt_live_mode_publish(self);
     if (!self->batcher.windows && !self->live->intake.arrivals)
       continue;
