@@ -11,10 +11,12 @@ PtGrid pt_history_grid(const PtSensor *sensor) {
   return sensor->grid.zone ? sensor->grid : pt_grid_with_offset(sensor->grid, sensor->offset);
 }
 
+PtTime pt_history_time(const PtSensor *sensor, gint64 time) {
+  return (PtTime){time, sensor->grid.anchor.offset, sensor->grid.anchor.notation};
+}
+
 gint64 pt_history_cell_at(const PtSensor *sensor, gint64 time) {
-  PtTime like = sensor->grid.anchor;
-  like.time = time;
-  return pt_grid_cell(&sensor->grid, like);
+  return pt_grid_cell(&sensor->grid, pt_history_time(sensor, time));
 }
 
 gint64 pt_history_cell(const PtSensor *sensor, guint index) {

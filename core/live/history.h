@@ -12,7 +12,8 @@ static inline PtRow *pt_history_row(const PtSensor *sensor, guint index) {
 /* The grid, written in the offset of the latest reading. */
 PtGrid pt_history_grid(const PtSensor *sensor);
 
-/* The cell of a row's time. */
+/* A row's time in full, and its cell. */
+PtTime pt_history_time(const PtSensor *sensor, gint64 time);
 gint64 pt_history_cell_at(const PtSensor *sensor, gint64 time);
 gint64 pt_history_cell(const PtSensor *sensor, guint index);
 

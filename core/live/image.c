@@ -160,6 +160,7 @@ static void unpack_settled(PtUnpack *unpack, PtSensor *sensor, const PtLiveOptio
   require(unpack, pt_sensor_has_targets(sensor));
   if (!unpack->failed)
     unpack_history(unpack, sensor);
+  require(unpack, !sensor->by_rows || number + 1 >= sensor->rows.count);
   if (unpack->failed)
     return;
   pt_sensor_measure(sensor, options);

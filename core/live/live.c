@@ -14,7 +14,7 @@ PtLive *pt_live_new(const PtLiveOptions *options, PtWindowFunc emit, gpointer da
   *live = (PtLive){.intake = {*options, .notes = g_ptr_array_new_with_free_func(g_free)},
                    .emit = emit,
                    .data = data,
-                   .reading = g_malloc(sizeof(PtReading) + PT_MOST_FIELDS * sizeof(double))};
+                   .reading = g_malloc0(sizeof(PtReading) + PT_MOST_FIELDS * sizeof(double))};
   live->intake.options.frame.endless = TRUE;
   pt_intake_find_named(&live->intake);
   pt_roster_init(&live->roster);
@@ -182,11 +182,10 @@ static void hear(PtLive *live, const PtRemark *remark) {
       (*remark->id && !pt_shard_has(options->shard, remark->id)))
     return;
   const PtSensor *sensor = pt_roster_find(&live->roster, remark->id);
-  PtTime own = sensor && sensor->settled ? sensor->grid.anchor : (PtTime){0};
-  own.time = sensor ? sensor->clock : 0;
-  g_autoptr(GBytes) item = pt_news_pack(remark, sensor && sensor->settled ? &own
-                                                : live->has_time          ? &live->reading->time
-                                                                          : NULL);
+  gboolean has_clock = sensor && sensor->settled;
+  PtTime now = has_clock ? pt_history_time(sensor, sensor->clock) : live->reading->time;
+  now = has_clock && sensor->grid.zone ? pt_zone_show(sensor->grid.zone, now) : now;
+  g_autoptr(GBytes) item = pt_news_pack(remark, has_clock || live->has_time ? &now : NULL);
   if (!pt_news_add(&live->news, item))
     return;
   live->intake.counts[PT_COUNT_EVENTS]++;
@@ -217,7 +216,7 @@ gboolean pt_live_feed(PtLive *live, const PtTable *rows, gint64 heard, GError **
 
 /* Fails if sensors were tried and none could be understood. */
 static gboolean check_any_settled(PtLive *live, GError **error) {
-  if (live->described || !live->fault)
+  if (!live->fault || live->described || live->roster.established.length)
     return TRUE;
   g_propagate_error(error, g_steal_pointer(&live->fault));
   return FALSE;

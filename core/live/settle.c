@@ -144,8 +144,7 @@ static void loosen(PtSensor *sensor) {
   pt_rows_clear(&sensor->loose);
   for (guint i = 0; i < sensor->rows.count; i++) {
     PtReading *reading = pt_rows_insert(&sensor->loose, i);
-    *reading = (PtReading){sensor->grid.anchor, sensor->heard};
-    reading->time.time = pt_history_row(sensor, i)->time;
+    *reading = (PtReading){pt_history_time(sensor, pt_history_row(sensor, i)->time), sensor->heard};
     memcpy(reading->cells, pt_history_row(sensor, i)->cells, sizeof(double) * sensor->fields->len);
   }
   pt_history_clear(sensor);

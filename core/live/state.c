@@ -109,10 +109,17 @@ static void copy_sensors(PtState *state, gsize bytes) {
   }
 }
 
-static void take_log(PtState *state) {
-  GByteArray *empty = g_byte_array_set_size(state->block, 0);
-  state->block = state->live->log;
-  state->live->log = empty;
+static void take_log(PtLive *live, GByteArray **block) {
+  GByteArray *empty = g_byte_array_set_size(*block, 0);
+  *block = live->log;
+  live->log = empty;
+}
+
+static gboolean needs_new_file(const PtState *state) {
+  const PtLive *live = state->live;
+  gsize held = live->roster.bytes + live->news.bytes + pt_rows_bytes(&state->receipts);
+  return !state->journal->copying &&
+         (state->journal->size == 0 || state->journal->size > 2 * held + SPARE_BYTES);
 }
 
 void pt_state_prepare(PtState *state, GBytes *receipts) {
@@ -125,29 +132,22 @@ void pt_state_prepare(PtState *state, GBytes *receipts) {
   state->counted = live->intake.counts[PT_COUNT_SAMPLES];
   if (live->log->len || size)
     pack_receipts(state, MIN(size / 8, state->receipts.count));
-  gsize held = live->roster.bytes + live->news.bytes + pt_rows_bytes(&state->receipts);
-  state->begins = !state->journal->copying &&
-                  (state->journal->size == 0 || state->journal->size > 2 * held + SPARE_BYTES);
-  if (state->begins) {
-    /* The changes so far belong to the old file, and the head to the new. */
-    state->changes = live->log->len;
+  copy_sensors(state, (gsize)COPY_RATIO * live->log->len);
+  take_log(live, &state->changes);
+  if (needs_new_file(state)) {
     pack_head(state);
     list_uncopied(state);
-  } else {
-    copy_sensors(state, (gsize)COPY_RATIO * live->log->len);
   }
-  take_log(state);
+  take_log(live, &state->head);
 }
 
 gboolean pt_state_write(PtState *state, GError **error) {
   PtJournal *journal = state->journal;
-  GByteArray changes = {state->block->data, state->begins ? state->changes : state->block->len};
-  GByteArray head = {state->block->data + changes.len, state->block->len - changes.len};
   if (journal->file < 0 && journal->size > 0)
     return pt_fail(error, PT_ERROR_INPUT, "an earlier write to the state folder %s failed",
                    journal->folder);
-  return (changes.len == 0 || pt_journal_append(journal, &changes, error)) &&
-         (!state->begins || pt_journal_begin(journal, &head, error)) &&
+  return (state->changes->len == 0 || pt_journal_append(journal, state->changes, error)) &&
+         (state->head->len == 0 || pt_journal_begin(journal, state->head, error)) &&
          (!journal->copying || state->to_copy->len || pt_journal_end_copy(journal, error));
 }
 
@@ -172,9 +172,12 @@ PtState *pt_state_open(const char *folder, PtLive *live, const char *const *sett
                        GError **error) {
   PtState *state = g_new(PtState, 1);
   *state =
-      (PtState){live, .settings = g_strdupv((GStrv)settings), .receipts.size = 8,
+      (PtState){live,
+                .settings = g_strdupv((GStrv)settings),
+                .receipts.size = 8,
                 .to_copy = g_ptr_array_new_with_free_func((GDestroyNotify)g_ref_string_release),
-                .block = g_byte_array_new()};
+                .changes = g_byte_array_new(),
+                .head = g_byte_array_new()};
   state->journal = pt_journal_open(folder, pt_state_read_block, state, error);
   if (error && g_error_matches(*error, PT_ERROR, PT_ERROR_SETTING))
     g_prefix_error(error, "the state folder %s does not fit: ", folder);
@@ -197,6 +200,7 @@ void pt_state_free(PtState *state) {
   g_free(state->identity);
   pt_rows_clear(&state->receipts);
   g_ptr_array_unref(state->to_copy);
-  g_byte_array_unref(state->block);
+  g_byte_array_unref(state->changes);
+  g_byte_array_unref(state->head);
   g_free(state);
 }

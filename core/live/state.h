@@ -15,9 +15,8 @@ typedef struct {
   guint64 stored;     /* samples taken since the folder was made, as of the last block */
   guint64 counted;    /* the stream's own count then */
   GPtrArray *to_copy; /* ids of the sensors that the file being written may lack */
-  GByteArray *block;  /* between prepare and write */
-  gboolean begins;    /* it ends with the head of a new file, */
-  guint changes;      /* after this many bytes */
+  /* Prepared blocks, or empty: one for the present file, and one to start the next. */
+  GByteArray *changes, *head;
 } PtState;
 
 /* Restores a new `live`, which is borrowed, and has it log its changes. `settings` are those that
@@ -26,11 +25,11 @@ PtState *pt_state_open(const char *folder, PtLive *live, const char *const *sett
                        GError **error);
 void pt_state_free(PtState *state);
 
-/* Turns the log and `receipts`, which may be NULL, into a block. It uses the stream, but not the
+/* Turns the log and `receipts`, which may be NULL, into blocks. It uses the stream, but not the
  * disk. */
 void pt_state_prepare(PtState *state, GBytes *receipts);
 
-/* Puts that block on the disk. It does not use the stream, so windows can be cut meanwhile. */
+/* Puts those on the disk. It does not use the stream, so windows can be cut meanwhile. */
 gboolean pt_state_write(PtState *state, GError **error);
 
 /* Writes the sensors that did not come through the log, as preloaded ones do not. */
