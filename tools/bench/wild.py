@@ -84,15 +84,18 @@ def find(path: Path, properties: str) -> pd.Series:
         ! seriesparse ! serieswindow {properties} outcomes=true horizon=1 context=30 windows=99999
         counters=none skip-empty=true ! forecastnaive quantiles=0.5 ! forecastformat ! fdsink"""
     text = subprocess.check_output(shlex.split(line), text=True)
-    rows = pd.read_csv(io.StringIO(text), converters={"id": str})
-    rows = rows[(rows["id"] == rows["id"][0]) & (rows["target"] == rows["target"][0])]
+    rows = pd.read_csv(io.StringIO(text))
+    _, rows = next(iter(rows.groupby(["id", "target"], sort=False, dropna=False)))
     return rows["actual"].set_axis(pd.to_datetime(rows["timestamp"]))
 
 
 def main() -> None:
     folder, wrong = Path(sys.argv[1]), 0
     for name, (properties, expected) in expect(folder).items():
-        found, wanted = find(folder / name, properties), expected.iloc[expected.notna().argmax() + 1 :]
+        found, wanted = (
+            find(folder / name, properties),
+            expected.iloc[expected.notna().argmax() + 1 :],
+        )
         same = list(found.index) == list(wanted.index) and np.allclose(
             found, wanted, rtol=1e-9, equal_nan=True
         )
