@@ -115,6 +115,7 @@ def test_the_windows_of_a_series_share_a_chart(case, tmp_path):
 
 
 def test_what_cannot_be_scored_is_refused(case):
+    assert_refused(backtest(case, *NAIVE, "--cross-learning"), "--windows 1", status=2)
     assert_refused(
         backtest(case, *NAIVE, "-q", "--quantiles", "0.1,0.9"), "deciles", "0.2", status=2
     )

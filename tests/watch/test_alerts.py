@@ -83,7 +83,7 @@ def test_a_raised_alert_stands_after_a_restart_unless_its_rule_is_gone(tmp_path)
 
 def test_the_alert_of_a_forgotten_series_is_dropped(tmp_path):
     done = alerts(
-        tmp_path, dict.fromkeys("abc", [90, 91]), "median>80", f"{LAST} max-series=2", "horizon=1"
+        tmp_path, dict.fromkeys("abc", (90, 91)), "median>80", f"{LAST} max-series=2", "horizon=1"
     )
     assert [change[:2] for change in changes(done)][2:] == [("a", "dropped"), ("c", "raised")]
 
@@ -93,7 +93,7 @@ def test_names_stay_text(tmp_path):
     stages = "forecastnaive method=last ! forecastcalibrate ! forecastalert"
 
     def written(output):
-        path = write_stream(tmp_path / "a.csv", dict.fromkeys(names, [90] * 20 + [91, 92]))
+        path = write_stream(tmp_path / "a.csv", dict.fromkeys(names, (90,) * 20 + (91, 92)))
         return play(path, "horizon=1 windows=2", stages, output, "median>80")
 
     for kind in ("alerts", "anomalies"):

@@ -39,7 +39,7 @@ class Settings(NamedTuple):
 
 
 UNCHANGED = (1, 0, 0, 0)
-CANDIDATES = [[1.0, 1.12], [0.1, 0.2, 0.4], [0, 3], [0, 0.1, 0.3]]
+CANDIDATES: list[list[float]] = [[1.0, 1.12], [0.1, 0.2, 0.4], [0, 3], [0, 0.1, 0.3]]
 LEAST_FACTOR, MOST_FACTOR, LEAST_HORIZON, WIDTH_RATE = 0.7, 16, 8, 0.1
 
 

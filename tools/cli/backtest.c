@@ -19,6 +19,11 @@ static const PtOption options[] = {
 };
 
 static gboolean run(PtArguments *arguments, GError **error) {
+  if (g_hash_table_contains(arguments->parameters, "cross-learning") &&
+      g_strcmp0(g_hash_table_lookup(arguments->parameters, "windows"), "1") != 0)
+    return pt_fail(error, PT_ERROR_SETTING,
+                   "with --cross-learning, later windows would show earlier ones their outcomes; "
+                   "give --windows 1");
   return pt_run_on_file(arguments, "backtest", error);
 }
 
