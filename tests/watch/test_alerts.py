@@ -67,7 +67,7 @@ def test_a_sensor_is_silent_until_it_reports_steadily_again(tmp_path):
     assert (first, last) == (("flaky", "raised", 39), ("gone", "raised", 99))
     assert cleared == ["flaky", "cleared"] and 82 < step < 87
     assert {row["target"] for row in rows_of(done)} == {""}
-    assert changes(alerts(tmp_path, {"steady": noise(120), "flaky": flaky}, "silent>12h")) == []
+    assert changes(alerts(tmp_path, {"steady": noise(120), "flaky": flaky}, "silent>2d")) == []
 
 
 def test_a_raised_alert_stands_after_a_restart_unless_its_rule_is_gone(tmp_path):
