@@ -1,6 +1,8 @@
 """Writes a target's first inputs to FOLDER/corpus, and its fixtures to FOLDER."""
 
+import gzip
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -56,6 +58,17 @@ def state(folder):
         for paced in (0, 1)
     ]
     return [file[: 40 + len(blocks[0])], start + blocks[-1], *(start + run for run in runs)]
+
+
+def series(folder):
+    """The texts of the reader's own tests, each for every use."""
+    sources = "".join(path.read_text() for path in sorted((ROOT / "tests" / "files").glob("*.c")))
+    literals = re.findall(r'\{"((?:[^"\\\n]|\\.)+)"', sources)
+    texts = [text.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"') for text in literals]
+    columns = [f"date;text;v\n{text};{text};{text}" for each in texts for text in each.split("|")]
+    files = [text.encode() for text in texts + columns if "\n" in text]
+    files += [gzip.compress(files[0], mtime=0), texts[0].encode("utf-16le")]
+    return [file + bytes([use]) for file in files for use in (0, 12, 16, 20)]
 
 
 def tokenizer(folder):
