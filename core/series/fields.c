@@ -127,8 +127,7 @@ const PtTextRow *pt_splitter_add(PtSplitter *splitter, char *text, gsize length,
     split_plain(splitter, text);
   if (row->count <= PT_MAX_COLUMNS)
     return pt_row_extent(row) > 0 ? row : NULL;
-  pt_fault(splitter->faults, row->line,
-           "this row has more than %d columns; give each series and time a row", PT_MAX_COLUMNS);
+  pt_fault(splitter->faults, row->line, PT_TOO_MANY_COLUMNS);
   return NULL;
 }
 

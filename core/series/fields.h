@@ -5,6 +5,13 @@
 
 #define PT_MAX_COLUMNS 100000
 
+#define PT_TOO_MANY_COLUMNS                                                                      \
+  "this row has more than " G_STRINGIFY(PT_MAX_COLUMNS) " columns; give each series and time a " \
+                                                        "row"
+
+/* Those that are tried, in order of preference. */
+#define PT_SEPARATORS "\t;|,"
+
 /* The separator of a file with one column. */
 #define PT_NO_SEPARATOR '\0'
 

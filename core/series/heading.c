@@ -236,7 +236,7 @@ PtHeading pt_heading_find(const PtOpening *opening) {
   if (opening->separator >= 0)
     return try_separator(opening, (char)opening->separator, &points);
   PtHeading best = {PT_NO_SEPARATOR};
-  for (const char *separator = "\t;|, "; *separator; separator++) {
+  for (const char *separator = PT_SEPARATORS " "; *separator; separator++) {
     if (*separator == ' ' && (best.names || best.nameless || opening->wanted))
       break;
     PtHeading heading = try_separator(opening, *separator, &points);

@@ -156,6 +156,17 @@ static gboolean has_prose(const PtSheet *sheet, const PtTextRow *names) {
   return names && sheet->opening.wanted && pt_find_name(names->fields, sheet->opening.wanted) >= 0;
 }
 
+/* Such a line would otherwise pass for a title. */
+static gboolean is_too_wide(const char *text) {
+  guint counts[G_MAXUINT8 + 1] = {0};
+  for (gboolean quoted = FALSE; *text; text++) {
+    quoted ^= *text == '"';
+    if (!quoted && ++counts[(guchar)*text] >= PT_MAX_COLUMNS && strchr(PT_SEPARATORS, *text))
+      return TRUE;
+  }
+  return FALSE;
+}
+
 /* Without `forced`, it waits for more lines if these show no table. */
 static void begin_table(PtSheet *sheet, gboolean forced) {
   sheet->opening.comment = sheet->comment;
@@ -187,7 +198,7 @@ static gboolean take_preamble(PtSheet *sheet, const char *text) {
     sheet->opening.separator = (guchar)bare[4];
     return TRUE;
   }
-  if (*text == '#' && (!text[1] || !strchr(",;\t|", text[1]))) {
+  if (*text == '#' && (!text[1] || !strchr(PT_SEPARATORS, text[1]))) {
     g_free(sheet->comment);
     sheet->comment = g_strdup(text + 1);
     return TRUE;
@@ -203,6 +214,10 @@ void pt_sheet_add(PtSheet *sheet, char *text, gsize length, guint line) {
   }
   if (sheet->lines->len == 0 && take_preamble(sheet, text))
     return;
+  if (is_too_wide(text)) {
+    pt_fault(sheet->faults, line, PT_TOO_MANY_COLUMNS);
+    return;
+  }
   g_ptr_array_add(sheet->lines, g_strdup(text));
   guint count = g_array_append_val(sheet->numbers, line)->len;
   sheet->bytes += length;

@@ -70,19 +70,23 @@ char *dump_bytes(const char *bytes, gsize size, gsize chunk, const PtReadOptions
   return g_strchomp(g_string_free(text, FALSE));
 }
 
+void check_result(const DumpCase *each, const char *result) {
+  gboolean refused =
+      g_str_has_prefix(each->expected, ERROR_MARK) && g_str_has_prefix(result, ERROR_MARK);
+  if (refused ? !strstr(result, each->expected + strlen(ERROR_MARK))
+              : !g_str_equal(result, each->expected)) {
+    g_printerr("# input:\n%s\n# gave:\n%s\n# instead of:\n%s\n\n", each->input, result,
+               each->expected);
+    g_test_fail();
+  }
+}
+
 void check_cases(const DumpCase *cases, gsize count, PtReadFlags flags) {
   for (const DumpCase *each = cases; each < cases + count; each++) {
     gsize size = strlen(each->input);
     g_autofree char *whole = dump_bytes(each->input, size, size, &each->options, flags);
     g_autofree char *bytewise = dump_bytes(each->input, size, 1, &each->options, flags);
     g_assert_cmpstr(bytewise, ==, whole);
-    gboolean refused =
-        g_str_has_prefix(each->expected, ERROR_MARK) && g_str_has_prefix(whole, ERROR_MARK);
-    if (refused ? !strstr(whole, each->expected + strlen(ERROR_MARK))
-                : !g_str_equal(whole, each->expected)) {
-      g_printerr("# input:\n%s\n# gave:\n%s\n# instead of:\n%s\n\n", each->input, whole,
-                 each->expected);
-      g_test_fail();
-    }
+    check_result(each, whole);
   }
 }

@@ -18,5 +18,7 @@ typedef struct {
   PtReadOptions options;
 } DumpCase;
 
+void check_result(const DumpCase *each, const char *result);
+
 /* Each case must hold whether its input comes whole or byte by byte. */
 void check_cases(const DumpCase *cases, gsize count, PtReadFlags flags);
