@@ -100,6 +100,7 @@ core_sources = files(
   'series/sampling.c',
   'series/scanner.c',
   'series/sheet.c',
+  'series/shortcut.c',
   'series/spread.c',
   'series/step.c',
   'series/summary.c',

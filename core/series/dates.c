@@ -15,7 +15,7 @@ typedef struct {
   Number numbers[6]; /* those of the date, then any of a clock without colons */
   int count;
   int month, quarter, week, ordinal; /* by name, or as in Q1, W05 and D366 */
-  int month_place;          /* how many numbers came before the month */
+  int month_place;                   /* how many numbers came before the month */
   gboolean has_clock, has_offset;
   char half; /* 'a' or 'p' */
   PtSpelling *spelling;
@@ -58,11 +58,12 @@ gboolean pt_zone_abbreviated(const char *name, gsize length, PtTime *time) {
   static const struct {
     const char *name;
     int minutes;
-  } zones[] = {{"Z", 0},      {"UTC", 0},    {"GMT", 0},    {"WET", 0},     {"WEST", 60},   {"BST", 60},
-               {"CET", 60},   {"CEST", 120}, {"MEZ", 60},   {"MESZ", 120},  {"EET", 120},   {"EEST", 180},
-               {"MSK", 180},  {"SAST", 120}, {"SGT", 480},  {"HKT", 480},   {"AWST", 480},  {"JST", 540},
-               {"KST", 540},  {"ACST", 570}, {"ACDT", 630}, {"AEST", 600},  {"AEDT", 660},  {"NZST", 720},
-               {"NZDT", 780}, {"EST", -300}, {"EDT", -240}, {"MST", -420},  {"MDT", -360},  {"PST", -480},
+  } zones[] = {{"Z", 0},      {"UTC", 0},    {"GMT", 0},     {"WET", 0},    {"WEST", 60},
+               {"BST", 60},   {"CET", 60},   {"CEST", 120},  {"MEZ", 60},   {"MESZ", 120},
+               {"EET", 120},  {"EEST", 180}, {"MSK", 180},   {"SAST", 120}, {"SGT", 480},
+               {"HKT", 480},  {"AWST", 480}, {"JST", 540},   {"KST", 540},  {"ACST", 570},
+               {"ACDT", 630}, {"AEST", 600}, {"AEDT", 660},  {"NZST", 720}, {"NZDT", 780},
+               {"EST", -300}, {"EDT", -240}, {"MST", -420},  {"MDT", -360}, {"PST", -480},
                {"PDT", -420}, {"HST", -600}, {"AKST", -540}, {"AKDT", -480}};
   for (gsize i = 0; i < G_N_ELEMENTS(zones); i++)
     if (is_word(zones[i].name, name, length)) {
@@ -75,9 +76,10 @@ gboolean pt_zone_abbreviated(const char *name, gsize length, PtTime *time) {
 
 /* CST, IST and AST each name several zones, so such times stay local. */
 static gboolean is_filler(const char *word, gsize length) {
-  static const char *const days[] = {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
-  static const char *const fillers[] = {"T", "at", "st", "nd", "rd", "th", "of", "de", "Uhr", "年", "月", "日",
-                                        "CST", "CDT", "IST", "AST", "ADT"};
+  static const char *const days[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                     "friday", "saturday", "sunday"};
+  static const char *const fillers[] = {"T",  "at", "st", "nd",  "rd",  "th",  "of",  "de", "Uhr",
+                                        "年", "月", "日", "CST", "CDT", "IST", "AST", "ADT"};
   for (gsize i = 0; i < G_N_ELEMENTS(fillers); i++)
     if (is_word(fillers[i], word, length))
       return TRUE;
@@ -100,7 +102,10 @@ static gboolean take_clock(Pieces *pieces) {
 }
 
 static gboolean take_period(Pieces *pieces, char letter) {
-  int *period = letter == 'q' ? &pieces->quarter : letter == 'w' ? &pieces->week : letter == 'd' ? &pieces->ordinal : &pieces->month;
+  int *period = letter == 'q'   ? &pieces->quarter
+                : letter == 'w' ? &pieces->week
+                : letter == 'd' ? &pieces->ordinal
+                                : &pieces->month;
   pieces->month_place = pieces->count;
   return !*period && (*period = take_number(&pieces->at).value) > 0;
 }
@@ -117,7 +122,9 @@ static gboolean take_zone_name(Pieces *pieces, const char *name) {
 
 /* Spaces that are not ASCII come before AM and PM in many programs' output. */
 static gsize space_length(const char *text) {
-  return (guchar)*text >= 0x80 && g_unichar_isspace(g_utf8_get_char(text)) ? g_utf8_next_char(text) - text : 0;
+  return (guchar)*text >= 0x80 && g_unichar_isspace(g_utf8_get_char(text))
+             ? g_utf8_next_char(text) - text
+             : 0;
 }
 
 static gboolean take_word(Pieces *pieces) {
@@ -141,7 +148,8 @@ static gboolean take_word(Pieces *pieces) {
     return TRUE;
   }
   PtTime named, *clock = &pieces->spelling->clock;
-  return pt_zone_abbreviated(word, length, pieces->has_offset ? &named : clock) || is_filler(word, length);
+  return pt_zone_abbreviated(word, length, pieces->has_offset ? &named : clock) ||
+         is_filler(word, length);
 }
 
 /* Returns FALSE at something that belongs in no date. */
@@ -149,7 +157,8 @@ static gboolean take_piece(Pieces *pieces) {
   const char *at = pieces->at;
   gboolean whole = pieces->count + (pieces->month > 0) >= 3;
   /* What follows is the end of a range, or the name of the zone just given. */
-  if ((whole && g_str_has_prefix(at, " - ") && (pieces->has_clock || strlen(at) > strlen(" - 00:00:00 AM"))) ||
+  if ((whole && g_str_has_prefix(at, " - ") &&
+       (pieces->has_clock || strlen(at) > strlen(" - 00:00:00 AM"))) ||
       (pieces->has_offset && g_str_has_prefix(at, " ("))) {
     pieces->at += strlen(at);
     return TRUE;
@@ -197,7 +206,8 @@ static void offer_week(PtSpelling *spelling, Number year, int week, int weekday)
   if (week > 53 || weekday < 1 || weekday > 7)
     return;
   offer(spelling, PT_ANY_ORDER, year, 1, (Number){4, 1});
-  shift(spelling, 7 * (week - 1) + weekday - 1 - pt_floor_remainder(spelling->days[PT_ORDER_YMD] + 3, 7));
+  shift(spelling,
+        7 * (week - 1) + weekday - 1 - pt_floor_remainder(spelling->days[PT_ORDER_YMD] + 3, 7));
 }
 
 static void offer_numbers(PtSpelling *spelling, Number a, Number b, Number c) {
@@ -232,6 +242,7 @@ static int assemble_date(const Pieces *pieces) {
     /* "31 Jan" has no year, and nor has "Jan 31 10:00". */
     if (n[0].digits == 4 || (pieces->month_place == 0 && !pieces->has_clock))
       offer(spelling, PT_ANY_ORDER, n[0], pieces->month, first);
+    spelling->lone_month = n[0].value <= 31 ? pieces->month : 0;
     return 1;
   }
   if (pieces->month) {
@@ -252,7 +263,8 @@ static gboolean assemble_clock(Pieces *pieces, int used) {
   static const gint64 units[] = {PT_HOUR, PT_MINUTE, PT_SECOND};
   PtTime *clock = &pieces->spelling->clock;
   int count = pieces->count - used;
-  if (count < 0 || count > 3 || (count > 0 && (pieces->has_clock || (used + (pieces->month > 0) < 3 && !pieces->ordinal))))
+  if (count < 0 || count > 3 ||
+      (count > 0 && (pieces->has_clock || (used + (pieces->month > 0) < 3 && !pieces->ordinal))))
     return FALSE;
   for (int i = 0; i < count; i++) {
     Number number = pieces->numbers[used + i];

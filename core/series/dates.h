@@ -5,12 +5,14 @@
 #include "core/series/time.h"
 
 #define PT_ORDER_BIT(order) (1u << (order))
-#define PT_ANY_ORDER (PT_ORDER_BIT(PT_ORDER_DMY) | PT_ORDER_BIT(PT_ORDER_MDY) | PT_ORDER_BIT(PT_ORDER_YMD))
+#define PT_ANY_ORDER \
+  (PT_ORDER_BIT(PT_ORDER_DMY) | PT_ORDER_BIT(PT_ORDER_MDY) | PT_ORDER_BIT(PT_ORDER_YMD))
 
 typedef struct {
   guint orders;        /* a set of PT_ORDER_BIT(): those in which it is a date */
   gint64 days[4];      /* since 1970, by PtDateOrder */
   gboolean short_year; /* of two digits, so from 1940 to 2039 */
+  int lone_month;      /* of one such as Jan-24, whose number may be a day after all */
   int first, last;     /* of its three numbers, if their order matters */
   PtTime clock;        /* the time if the date were 1970-01-01 */
   char zone[40];       /* a name such as Europe/Berlin that stands in for an offset, or "" */

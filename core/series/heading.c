@@ -67,7 +67,7 @@ static void record_clear(gpointer record) {
 static GArray *split(const GPtrArray *lines, char separator) {
   g_auto(PtFaults) ignored = {g_strdup(""), .forgiving = TRUE};
   g_autoptr(PtSplitter) splitter = pt_splitter_new(&ignored, separator);
-  GArray *records = g_array_new(FALSE, FALSE, sizeof(Record));
+  GArray *records = g_array_sized_new(FALSE, FALSE, sizeof(Record), lines->len);
   g_array_set_clear_func(records, record_clear);
   for (guint i = 0, end = 0; i < lines->len; i++) {
     g_autofree char *text = g_strdup(lines->pdata[i]);
@@ -169,7 +169,7 @@ static gboolean has_word(const PtTextRow *row) {
   return FALSE;
 }
 
-/* NumPy writes the names as a comment. Otherwise only dates or a lone column explain themselves. */
+/* NumPy writes the names as a comment. Otherwise only times or a lone column explain themselves. */
 static PtTextRow *invent_names(const PtOpening *opening, char separator, const Record *data) {
   g_autoptr(GPtrArray) comment = g_ptr_array_new();
   g_ptr_array_add(comment, (char *)(opening->comment ? opening->comment : ""));
@@ -178,13 +178,15 @@ static PtTextRow *invent_names(const PtOpening *opening, char separator, const R
   guint count = data->row->count;
   if (records->len && count > 1 && named->row->count == count && !named->valued)
     return pt_row_copy(named->row, NULL);
-  if (data->date < 0 && count > 1)
+  int time =
+      data->date < 0 && count > 1 && pt_looks_like_epoch(data->row->fields[0]) ? 0 : data->date;
+  if (time < 0 && count > 1)
     return NULL;
   g_auto(GStrv) names = g_new0(char *, count + 1);
   for (int i = 0; i < (int)count; i++)
-    names[i] = i == data->date ? g_strdup("time")
-               : count <= 2    ? g_strdup("value")
-                               : g_strdup_printf("column%d", i + 1);
+    names[i] = i == time    ? g_strdup("time")
+               : count <= 2 ? g_strdup("value")
+                            : g_strdup_printf("column%d", i + 1);
   return pt_row_copy(&(PtTextRow){names, count}, NULL);
 }
 
@@ -227,6 +229,7 @@ static PtHeading try_separator(const PtOpening *opening, char separator, guint *
     heading.start = data->row->line;
   }
   *points = heading.names ? count_fits(&heading, records, split_up->len) : 0;
+  *points *= header && !header->valued ? 2 : 1;
   heading.nameless = data && !heading.names && first == 0;
   return heading;
 }

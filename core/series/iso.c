@@ -51,8 +51,35 @@ gboolean pt_take_offset(const char **text, PtTime *time) {
   return hours >= 0 && hours < 24 && minutes >= 0 && minutes < 60;
 }
 
+static inline int two_digits(const char *text) {
+  return is_digit(text[0]) && is_digit(text[1]) ? 10 * text[0] + text[1] - 11 * '0' : -1;
+}
+
+/* Exactly "2024-01-31 18:00:00", which most files have, at several times the speed. */
+static gboolean parse_usual(const char *text, PtTime *time) {
+  static const char marks[] = " --T::";
+  int parts[7];
+#pragma GCC unroll 7
+  for (int i = 0; i < 7; i++) {
+    if (i > 1 && *text++ != marks[i - 1] && !(i == 4 && text[-1] == ' '))
+      return FALSE;
+    if ((parts[i] = two_digits(text)) < 0)
+      return FALSE;
+    text += 2;
+  }
+  PtDate date = {100 * parts[0] + parts[1], parts[2], parts[3]};
+  if (text[*text == 'Z'] || parts[4] > 23 || parts[5] > 59 || parts[6] > 59 ||
+      !pt_date_exists(date))
+    return FALSE;
+  gint64 seconds = ((pt_date_to_days(date) * 24 + parts[4]) * 60 + parts[5]) * 60 + parts[6];
+  *time = (PtTime){seconds * PT_SECOND, 0, *text ? PT_NOTATION_UTC : PT_NOTATION_LOCAL};
+  return TRUE;
+}
+
 gboolean pt_parse_iso(const char *text, PtTime *time) {
   gint64 days, clock;
+  if (parse_usual(text, time))
+    return TRUE;
   if (!take_date(&text, &days))
     return FALSE;
   *time = (PtTime){days * PT_DAY, 0, PT_NOTATION_DATE};

@@ -6,10 +6,17 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLOCK (64 * 1024)
 
+/* After an offer of lines in bulk is declined, so many go one by one. */
+#define LINES_BETWEEN_OFFERS 32
+
 struct PtLines {
   PtFaults *faults;
   PtLineFunc on_line;
   gpointer data;
+
+  PtBulkFunc on_bulk;
+  gpointer bulk_data;
+  guint next_offer; /* a line */
 
   gboolean begun;
   GConverter *gzip;
@@ -27,7 +34,9 @@ struct PtLines {
 
 PtLines *pt_lines_new(PtFaults *faults, const char *encoding, PtLineFunc on_line, gpointer data) {
   PtLines *lines = g_new(PtLines, 1);
-  *lines = (PtLines){faults, on_line, data, .undecoded = g_string_new(NULL), .text = g_string_new(NULL), .line = 1};
+  *lines = (PtLines){
+      faults,   on_line, data, .undecoded = g_string_new(NULL), .text = g_string_new(NULL),
+      .line = 1};
   GIConv iconv = encoding ? g_iconv_open("UTF-8", encoding) : NULL;
   if (iconv != (GIConv)-1)
     lines->iconv = iconv;
@@ -46,13 +55,28 @@ void pt_lines_free(PtLines *lines) {
   g_free(lines);
 }
 
+void pt_lines_offer_bulk(PtLines *lines, PtBulkFunc on_bulk, gpointer data) {
+  lines->on_bulk = on_bulk;
+  lines->bulk_data = data;
+}
+
+static gsize offer(PtLines *lines, const char *text, gsize size) {
+  if (!lines->on_bulk || lines->text->len > 0 || lines->dropped || lines->line < lines->next_offer)
+    return 0;
+  gsize used = lines->on_bulk(lines->bulk_data, text, size, &lines->line);
+  lines->next_offer = lines->line + (used ? 1 : LINES_BETWEEN_OFFERS);
+  return used;
+}
+
 static void end_line(PtLines *lines) {
   GString *text = lines->text;
-  gsize mark = lines->unusual && g_str_has_prefix(text->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+  gsize mark =
+      lines->unusual && g_str_has_prefix(text->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
   if (lines->unusual && !g_utf8_validate_len(text->str, text->len, NULL))
     pt_fault(lines->faults, lines->line,
              "this %s; save the file as UTF-8, or give --encoding, such as windows-1252 or utf-16",
-             strlen(text->str) < text->len ? "line has a zero byte, which UTF-8 text has not" : "is not UTF-8 text");
+             strlen(text->str) < text->len ? "line has a zero byte, which UTF-8 text has not"
+                                           : "is not UTF-8 text");
   else if (!lines->dropped)
     lines->on_line(lines->data, text->str + mark, text->len - mark, lines->line);
   g_string_truncate(text, 0);
@@ -62,7 +86,8 @@ static void end_line(PtLines *lines) {
 
 static void extend_line(PtLines *lines, const char *text, gsize size) {
   if (!lines->dropped && lines->text->len + size > PT_MAX_LINE_BYTES) {
-    pt_fault(lines->faults, lines->line, "this line is longer than 16 MiB; give each row a line of its own");
+    pt_fault(lines->faults, lines->line,
+             "this line is longer than 16 MiB; give each row a line of its own");
     g_string_truncate(lines->text, 0);
     lines->dropped = TRUE;
   }
@@ -74,6 +99,7 @@ static void split(PtLines *lines, const char *text, gsize size) {
   for (const char *end = text + size; text < end && !lines->faults->error;) {
     if (lines->after_return && *text == '\n')
       text++;
+    text += offer(lines, text, end - text);
     const char *at = text;
     for (; at < end; at++)
       if (G_UNLIKELY((signed char)*at <= '\r')) {
@@ -103,7 +129,8 @@ static void decode(PtLines *lines, const char *bytes, gsize size) {
     failure = g_iconv(lines->iconv, &next, &left, &end, &room) == (gsize)-1 ? errno : 0;
     split(lines, text, end - text);
     if (failure == EILSEQ)
-      pt_fault_fatal(lines->faults, lines->line, "this is not text in the encoding given; check --encoding");
+      pt_fault_fatal(lines->faults, lines->line,
+                     "this is not text in the encoding given; check --encoding");
   }
   g_string_erase(lines->undecoded, 0, next - lines->undecoded->str);
 }
@@ -138,7 +165,8 @@ void pt_lines_feed(PtLines *lines, const char *bytes, gsize size) {
 void pt_lines_feed_file(PtLines *lines, const char *path) {
   PtFaults *faults = lines->faults;
   g_autoptr(GFile) file = g_file_new_for_path(path);
-  g_autoptr(GFileInputStream) stream = faults->error ? NULL : g_file_read(file, NULL, &faults->error);
+  g_autoptr(GFileInputStream) stream =
+      faults->error ? NULL : g_file_read(file, NULL, &faults->error);
   g_autofree char *block = g_malloc(BLOCK);
   for (gssize size = 1; size > 0 && !faults->error;) {
     size = g_input_stream_read(G_INPUT_STREAM(stream), block, BLOCK, NULL, &faults->error);
@@ -150,7 +178,8 @@ void pt_lines_flush(PtLines *lines) {
   if (lines->inside_gzip)
     pt_fault_fatal(lines->faults, lines->line, "the gzip data is truncated");
   if (lines->undecoded->len > 0)
-    pt_fault_fatal(lines->faults, lines->line, "the text ends inside a character; check --encoding");
+    pt_fault_fatal(lines->faults, lines->line,
+                   "the text ends inside a character; check --encoding");
   if (!lines->faults->error && (lines->text->len > 0 || lines->dropped))
     end_line(lines);
 }

@@ -245,7 +245,7 @@ gboolean pt_messages_add(PtMessages *messages, const PtMessage *message, GError 
         g_string_append_len(g_string_truncate(messages->payload, 0), text, (gssize)size)->str);
   if (!messages->faults.error)
     return TRUE;
-  pt_table_truncate(table, rows);
+  pt_table_resize(table, rows);
   g_array_set_size(table->events, events);
   g_propagate_error(error, messages->faults.error);
   return FALSE;

@@ -8,10 +8,10 @@
 
 static gboolean is_missing(const char *text) {
   static const char *const spellings[] = {
-      "",     "na",   "n/a",  "nan",  "-nan", "null",    "unknown", "-",       "--",      "---",
-      "–",    "—",    "?",    ".",    "..",   "...",     "***",     "n.a.",    "<na>",    "nat",
-      "\\n",  "#n/a", "#na",  "#nv",  "#n/d", "#div/0!", "#value!", "#ref!",   "#num!",   "#null!",
-      "#name?", "undefined", "no data", "nodata", NULL};
+      "",        "na",    "n/a",   "nan",    "-nan",   "null",      "unknown", "-",      "--",
+      "---",     "–",     "—",     "?",      ".",      "..",        "...",     "***",    "n.a.",
+      "n/e",     "<na>",  "nat",   "\\n",    "#n/a",   "#na",       "#nv",     "#n/d",   "#div/0!",
+      "#value!", "#ref!", "#num!", "#null!", "#name?", "undefined", "no data", "nodata", NULL};
   return pt_is_any_of(text, spellings);
 }
 
@@ -35,7 +35,8 @@ static void learn(PtNumberStyle *style, PtNumberColumn *column, const PtNumeral 
   }
 }
 
-/* The decimal mark for a number whose one `mark` might be either; PT_DECIMAL_AUTO if none is known. */
+/* The decimal mark for a number whose one `mark` might be either; PT_DECIMAL_AUTO if none is known.
+ */
 static PtDecimal choose(const PtNumberStyle *style, const PtNumberColumn *column, char mark) {
   if (style->given)
     return style->given;
@@ -46,7 +47,8 @@ static PtDecimal choose(const PtNumberStyle *style, const PtNumberColumn *column
   if (mark == '.' && style->habit == PT_POINT_CERTAIN)
     return PT_DECIMAL_POINT;
   if (mark == '.' && style->habit == PT_POINT_USUAL)
-    return style->shown == PT_DECIMAL_POINT || (!style->shown && !column->bare) ? PT_DECIMAL_POINT : PT_DECIMAL_AUTO;
+    return style->shown == PT_DECIMAL_POINT || (!style->shown && !column->bare) ? PT_DECIMAL_POINT
+                                                                                : PT_DECIMAL_AUTO;
   return style->shown == EITHER ? PT_DECIMAL_AUTO : style->shown;
 }
 
@@ -66,21 +68,25 @@ gboolean pt_number_is_open(const PtNumberStyle *style, const PtNumberColumn *col
 
 /* A currency may be left off, but 5% is not 5. */
 static gboolean units_agree(const char *a, const char *b) {
-  return (!*a && !*b) || g_str_equal(a, b) || (!*a && pt_is_currency(b)) || (!*b && pt_is_currency(a));
+  return (!*a && !*b) || g_str_equal(a, b) || (!*a && pt_is_currency(b)) ||
+         (!*b && pt_is_currency(a));
 }
 
 static PtCellKind read_word(const PtNumberColumn *column, const char *text) {
   if (g_ascii_strcasecmp(text, "unavailable") == 0)
     return PT_CELL_UNAVAILABLE;
-  return is_missing(text) || (column->has_numbers && may_be_missing(text)) ? PT_CELL_MISSING : PT_CELL_TEXT;
+  return is_missing(text) || (column->has_numbers && may_be_missing(text)) ? PT_CELL_MISSING
+                                                                           : PT_CELL_TEXT;
 }
 
-PtCellKind pt_number_read(PtNumberStyle *style, PtNumberColumn *column, const char *text, double *value) {
+PtCellKind pt_number_read(PtNumberStyle *style, PtNumberColumn *column, const char *text,
+                          double *value) {
   PtNumeral numeral;
   if (!pt_numeral_read(text, &numeral))
     return read_word(column, text);
   guint allowed = style->given ? style->given : column->assumed ? column->assumed : EITHER;
-  if (!(numeral.readings & allowed) || (column->has_numbers && !units_agree(column->unit, numeral.unit)))
+  if (!(numeral.readings & allowed) ||
+      (column->has_numbers && !units_agree(column->unit, numeral.unit)))
     return PT_CELL_TEXT;
   learn(style, column, &numeral);
   PtDecimal decimal = numeral.readings == PT_DECIMAL_COMMA ? PT_DECIMAL_COMMA : PT_DECIMAL_POINT;
@@ -99,7 +105,8 @@ PtCellKind pt_number_read(PtNumberStyle *style, PtNumberColumn *column, const ch
 const char *pt_number_fault(const char *text) {
   PtNumeral numeral;
   if (!pt_numeral_read(text, &numeral)) {
-    gboolean marked = strspn(text, "0123456789.,' +-%$") == strlen(text) && strpbrk(text, "0123456789") && !strchr(text + 1, '-');
+    gboolean marked = strspn(text, "0123456789.,' +-%$") == strlen(text) &&
+                      strpbrk(text, "0123456789") && !strchr(text + 1, '-');
     return marked ? "is not a number" : NULL;
   }
   if (is_open(&numeral))

@@ -1,54 +1,39 @@
 #include "core/series/numerals.h"
 
-#include <math.h>
+#include "core/series/digits.h"
 
-/* Doubles hold every whole number of this many digits, and its power of ten, exactly. */
-#define EXACT_DIGITS 15
+#include <math.h>
 
 #define LONGEST 64
 
-/* Digits with at most one mark, which is nearly every cell. */
-static gboolean read_plain(const char *text, PtNumeral *numeral) {
-  static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-  const char *start = text + (*text == '-'), *at = start, *mark = NULL;
-  guint64 digits = 0;
-  for (;; at++)
-    if (*at >= '0' && *at <= '9')
-      digits = 10 * digits + (*at - '0');
-    else if ((*at == '.' || *at == ',') && !mark)
-      mark = at;
-    else
-      break;
-  gsize whole = (mark ? mark : at) - start, decimals = mark ? at - mark - 1 : 0;
-  gboolean exact = whole + decimals <= EXACT_DIGITS;
-  if (*at || whole == 0 || (mark && decimals == 0) || (!exact && mark && *mark == ','))
+static gboolean read_plain(const char *text, char mark, PtNumeral *numeral) {
+  PtDigits scan;
+  double value;
+  if (!pt_digits_scan(text, mark, &scan) || *scan.end || !pt_digits_value(&scan, &value))
     return FALSE;
-  double integer = start > text ? -(double)digits : (double)digits;
-  double value = exact ? integer / powers[decimals] : g_ascii_strtod(text, NULL);
-  numeral->values[PT_DECIMAL_POINT] = numeral->values[PT_DECIMAL_COMMA] = value;
-  numeral->readings = PT_DECIMAL_POINT | PT_DECIMAL_COMMA;
-  if (mark && decimals == 3 && whole <= 3 && *start != '0') {
-    numeral->mark = *mark;
-    numeral->values[*mark == '.' ? PT_DECIMAL_COMMA : PT_DECIMAL_POINT] = integer;
-  } else if (mark) {
-    numeral->readings = *mark == '.' ? PT_DECIMAL_POINT : PT_DECIMAL_COMMA;
-  }
+  PtDecimal own = mark == '.' ? PT_DECIMAL_POINT : PT_DECIMAL_COMMA;
+  PtDecimal other = mark == '.' ? PT_DECIMAL_COMMA : PT_DECIMAL_POINT;
+  numeral->readings = scan.open || scan.decimals == 0 ? own | other : own;
+  numeral->values[own] = value;
+  numeral->values[other] = scan.open ? copysign((double)scan.digits, value) : value;
+  numeral->mark = scan.open ? mark : 0;
   return TRUE;
 }
 
 gboolean pt_is_currency(const char *unit) {
   static const char *const codes[] = {"EUR", "USD", "GBP", "CHF", "R$", "US$", "kr", "zł", NULL};
   return g_strv_contains(codes, unit) ||
-         (*unit && g_unichar_type(g_utf8_get_char(unit)) == G_UNICODE_CURRENCY_SYMBOL && !*g_utf8_next_char(unit));
+         (*unit && g_unichar_type(g_utf8_get_char(unit)) == G_UNICODE_CURRENCY_SYMBOL &&
+          !*g_utf8_next_char(unit));
 }
 
 /* Only known units count, since "1 star" and "4B" name categories. */
 static gboolean is_unit(const char *unit, gboolean spaced) {
   static const char *const units[] = {
-      "%",   "‰",  "°",  "°C",  "°F",  "W",    "Wh",  "V",   "A",   "Ah",  "VA",  "var", "Hz",  "Pa",
-      "bar", "B",  "iB", "B/s", "b/s", "iB/s", "bps", "g",   "t",   "m",   "m2",  "m3",  "m/s", "m/h",
-      "l",   "L",  "s",  "J",   "lx",  "ppm",  "ppb", "dB",  "dBm", "rpm", "mph", "lb",  "lbs", "ft",
-      "gal", "psi", "K", "C",   "F",   "g/m3", "W/m2", "%H", "%RH", NULL};
+      "%",   "‰",   "°",  "°C",  "°F",  "W",   "Wh",   "V",   "A",    "Ah",   "VA",  "var", "Hz",
+      "Pa",  "bar", "B",  "iB",  "B/s", "b/s", "iB/s", "bps", "g",    "t",    "m",   "m2",  "m3",
+      "m/s", "m/h", "l",  "L",   "s",   "J",   "lx",   "ppm", "ppb",  "dB",   "dBm", "rpm", "mph",
+      "lb",  "lbs", "ft", "gal", "psi", "K",   "C",    "F",   "g/m3", "W/m2", "%H",  "%RH", NULL};
   if (g_ascii_isalpha(unit[0]) && !unit[1] && !spaced)
     return strchr("WV", *unit) != NULL;
   gboolean prefixed = strchr("kKMGThcm", *unit) || g_str_has_prefix(unit, "μ");
@@ -68,13 +53,15 @@ static gboolean set_unit(PtNumeral *numeral, const char *unit, gsize length) {
 static double read_marked(const char *text, char decimal) {
   char plain[LONGEST], *next = plain, thousands = 0;
   int run = 0;
-  for (const char *start = text; *text && *text != decimal && g_ascii_tolower(*text) != 'e'; text++) {
+  for (const char *start = text; *text && *text != decimal && g_ascii_tolower(*text) != 'e';
+       text++) {
     if (g_ascii_isdigit(*text)) {
       *next++ = *text;
       run++;
       continue;
     }
-    if (thousands ? *text != thousands || !(run == 3 || (run == 2 && *text == ',')) : run < 1 || run > 3 || *start == '0')
+    if (thousands ? *text != thousands || !(run == 3 || (run == 2 && *text == ','))
+                  : run < 1 || run > 3 || *start == '0')
       return NAN;
     thousands = *text;
     run = 0;
@@ -158,9 +145,12 @@ static gboolean read_dressed(const char *text, PtNumeral *numeral) {
 
 gboolean pt_numeral_read(const char *text, PtNumeral *numeral) {
   numeral->mark = numeral->unit[0] = '\0';
-  if (read_plain(text, numeral))
+  if (read_plain(text, '.', numeral) || read_plain(text, ',', numeral))
     return TRUE;
-  if (strlen(text) < LONGEST && (strpbrk(text, "0123456789") || !g_str_is_ascii(text)) && read_dressed(text, numeral))
+  if (!*text)
+    return FALSE;
+  if (strlen(text) < LONGEST && (strpbrk(text, "0123456789") || !g_str_is_ascii(text)) &&
+      read_dressed(text, numeral))
     return TRUE;
 
   /* Whatever else C reads, such as "inf" and "5." */

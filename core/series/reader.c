@@ -4,6 +4,7 @@
 
 #include "core/series/heading.h"
 #include "core/series/scanner.h"
+#include "core/series/shortcut.h"
 #include "core/series/tabulator.h"
 
 #define FIRST_ROWS 1000
@@ -97,6 +98,14 @@ static void take_row(gpointer data, const PtTextRow *names, const PtTextRow *row
     release(reader, names);
 }
 
+static gsize take_bulk(gpointer data, const char *text, gsize size, guint *line) {
+  PtReader *reader = data;
+  char separator = pt_scanner_steady_separator(reader->scanner);
+  return separator && reader->held->len == 0
+             ? pt_shortcut_add(&reader->tabulator, separator, text, size, line)
+             : 0;
+}
+
 PtReader *pt_reader_new(const char *source, const PtReadOptions *options, PtReadFlags flags) {
   PtReader *reader = g_new0(PtReader, 1);
   gboolean live = (flags & PT_READ_LIVE) != 0;
@@ -107,6 +116,7 @@ PtReader *pt_reader_new(const char *source, const PtReadOptions *options, PtRead
                                    take_row, reader);
   reader->tabulator =
       (PtTabulator){&reader->faults, {reader->faults.source, &reader->options, .events = live}};
+  pt_lines_offer_bulk(pt_scanner_lines(reader->scanner), take_bulk, reader);
   reader->held = g_ptr_array_new_with_free_func(g_free);
   return reader;
 }
@@ -134,6 +144,17 @@ gboolean pt_reader_end_line(PtReader *reader, GError **error) {
   return pt_faults_check(&reader->faults, error);
 }
 
+/* As an API's answer is: {"data": [{"v": 1}, {"v": 2}]} */
+static gboolean is_one_document(const PtReader *reader, const PtTextRow *names) {
+  PT_STATIC_REGEX(listed, "\\.1(\\.|$)");
+  gboolean alone =
+      pt_scanner_is_keyed(reader->scanner) && !reader->tabulator.table && reader->held->len == 1;
+  for (guint i = 0; alone && i < names->count; i++)
+    if (g_regex_match(listed, names->fields[i], 0, NULL))
+      return TRUE;
+  return FALSE;
+}
+
 gboolean pt_reader_finish(PtReader *reader, GError **error) {
   pt_scanner_finish(reader->scanner);
   const PtTextRow *names = pt_scanner_names(reader->scanner);
@@ -142,6 +163,11 @@ gboolean pt_reader_finish(PtReader *reader, GError **error) {
     return FALSE;
   if (!names)
     return live || pt_fail(error, PT_ERROR_INPUT, "%s is empty", reader->faults.source);
+  if (!live && is_one_document(reader, names))
+    return pt_fail(error, PT_ERROR_INPUT,
+                   "%s is one JSON object with lists inside; give each row an object of its own, "
+                   "as `jq -c '.data[]'` does",
+                   reader->faults.source);
   if (reader->tabulator.table || ((!live || reader->held->len > 0) && start(reader, names)))
     release(reader, names);
   return pt_faults_check(&reader->faults, error);

@@ -116,6 +116,11 @@ gboolean pt_scanner_is_keyed(const PtScanner *scanner) {
   return scanner->format != CSV;
 }
 
+char pt_scanner_steady_separator(const PtScanner *scanner) {
+  char separator = pt_sheet_separator(scanner->sheet);
+  return pt_sheet_is_steady(scanner->sheet) && strchr(PT_SEPARATORS, separator) ? separator : 0;
+}
+
 /* Semicolons are the separator wherever the comma is the decimal mark. */
 PtPointHabit pt_scanner_habit(const PtScanner *scanner) {
   if (scanner->format != CSV)

@@ -21,6 +21,9 @@ const PtTextRow *pt_scanner_names(const PtScanner *scanner);
 /* Whether each record names its own fields. */
 gboolean pt_scanner_is_keyed(const PtScanner *scanner);
 
+/* One of PT_SEPARATORS if it is all that it takes to make the next line a row, else 0. */
+char pt_scanner_steady_separator(const PtScanner *scanner);
+
 /* What the format implies of decimal points. */
 PtPointHabit pt_scanner_habit(const PtScanner *scanner);
 

@@ -65,6 +65,10 @@ char pt_sheet_separator(const PtSheet *sheet) {
   return sheet->heading.separator;
 }
 
+gboolean pt_sheet_is_steady(const PtSheet *sheet) {
+  return sheet->has_rows && !sheet->note && !sheet->keys && !pt_splitter_in_quotes(sheet->splitter);
+}
+
 gboolean pt_sheet_is_empty(const PtSheet *sheet) {
   return !sheet->splitter && sheet->lines->len == 0;
 }

@@ -21,6 +21,9 @@ void pt_sheet_finish(PtSheet *sheet);
 const PtTextRow *pt_sheet_names(const PtSheet *sheet);
 char pt_sheet_separator(const PtSheet *sheet);
 
+/* Whether the next line, if it has a field for each name, is a row. */
+gboolean pt_sheet_is_steady(const PtSheet *sheet);
+
 /* Whether there has been nothing but blank lines and comments. */
 gboolean pt_sheet_is_empty(const PtSheet *sheet);
 

@@ -14,7 +14,7 @@ static int hour_named(const char *name) {
 }
 
 static PtSpreadKind kind_of(const char *name) {
-  PT_STATIC_REGEX(year, "^(1[789]|2[01])\\d\\d( \\[YR\\d+\\])?$");
+  PT_STATIC_REGEX(year, "^((1[789]|2[01])\\d\\d( \\[YR\\d+\\])?|(d_|(day|week)[ _]?)\\d{1,6})$");
   PT_STATIC_REGEX(quarter, "^Q[1-4]$");
   if (g_regex_match(year, name, 0, NULL))
     return PT_SPREAD_YEARS;
@@ -31,6 +31,11 @@ static char *label_clock(const char *name, const char *first, gboolean last) {
   if (!pt_looks_like_clock(name, &length))
     return g_strdup_printf("%d:00", hour_named(name) - (hour_named(first) == 1));
   return last && !name[strspn(name, "0:")] ? g_strdup("24:00") : g_strndup(name, length);
+}
+
+static char *first_number(const char *name) {
+  name = strpbrk(name, G_CSET_DIGITS);
+  return g_strndup(name, strspn(name, G_CSET_DIGITS));
 }
 
 static gint64 value_at(const PtSpread *spread, guint i) {
@@ -67,7 +72,7 @@ PtSpread pt_spread_find(const PtTextRow *names) {
     first = first ? first : name;
     gboolean last = g_array_append_val(spread.places, i)->len == counts[spread.kind];
     g_ptr_array_add(spread.labels, spread.kind == PT_SPREAD_CLOCKS  ? label_clock(name, first, last)
-                                   : spread.kind == PT_SPREAD_YEARS ? g_strndup(name, 4)
+                                   : spread.kind == PT_SPREAD_YEARS ? first_number(name)
                                                                     : g_strdup(name));
   }
   if (first && !is_sequence(&spread, first))

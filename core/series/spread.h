@@ -6,7 +6,7 @@
 typedef enum {
   PT_SPREAD_NONE,
   PT_SPREAD_DATES,  /* 2024-01-31, 2024-02-01 */
-  PT_SPREAD_YEARS,  /* 1990, 1991 */
+  PT_SPREAD_YEARS,  /* 1990, 1991, or steps as in d_1, d_2 */
   PT_SPREAD_CLOCKS, /* 00:00, 00:15 or H1, H2, beside a column of dates */
   PT_SPREAD_MONTHS, /* Jan, Feb or Q1, Q2, beside a column of years */
 } PtSpreadKind;

@@ -167,7 +167,7 @@ double *pt_table_add_row(PtTable *table, PtStamp stamp) {
   return table->cells->len ? pt_table_row(table, table->stamps->len - 1) : NULL;
 }
 
-void pt_table_truncate(PtTable *table, guint rows) {
+void pt_table_resize(PtTable *table, guint rows) {
   g_array_set_size(table->stamps, rows);
   g_array_set_size(table->cells, rows * table->header->n_columns);
 }

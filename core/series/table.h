@@ -73,8 +73,8 @@ void pt_table_drop_rows(PtTable *table, const guint8 *dropped);
 /* Adds a row and returns its cells, which are not yet set. */
 double *pt_table_add_row(PtTable *table, PtStamp stamp);
 
-/* Keeps only the first rows. */
-void pt_table_truncate(PtTable *table, guint rows);
+/* Keeps only the first rows, or adds some that are not yet set. */
+void pt_table_resize(PtTable *table, guint rows);
 
 /* Fails if the table cannot take so many more rows. */
 gboolean pt_table_check_room(const PtTable *table, guint rows, GError **error);

@@ -134,29 +134,34 @@ static Outcome mishandle_time(PtTabulator *self, const PtTextRow *row, const cha
   return ADDED;
 }
 
-static Outcome read_time(PtTabulator *self, const PtTextRow *row, guint part, gboolean may_wait,
-                         PtTime *time) {
-  const PtTimeFields *fields = &self->layout.time;
-  const char *text = pt_time_fields_join(fields, row, part, self->time), *fault = NULL;
-  PtTime numbered = {(gint64)self->count * PT_SECOND, 0, PT_NOTATION_NUMBER};
+/* Returns NULL, or what is wrong with the text. */
+static const char *parse_time(PtTabulator *self, const char *text, PtTime *time) {
+  self->times.decimal_comma =
+      (self->style.given ? self->style.given : self->style.shown) == PT_DECIMAL_COMMA;
+  const char *fault = NULL;
   if (!*text && self->arrival)
     *time = (PtTime){self->arrival++, 0, PT_NOTATION_UTC};
-  else if (fields->count == 0 && !fields->spread.kind)
-    *time = numbered;
-  else
-    fault = pt_time_column_read(&self->times, text, time);
-  if (!fault && self->count == 0) {
+  else if ((fault = pt_time_column_read(&self->times, text, time)))
+    return fault;
+  if (self->count == 0) {
     self->notation = time->notation;
     self->first_is_iso = pt_parse_iso(text, &(PtTime){0});
   }
-  if (!fault && time->notation != self->notation &&
-      !pt_notation_merge(&self->notation, time->notation))
-    fault = self->notation && time->notation
-                ? "mixes times with and without an offset; write them all alike"
-                : "mixes dates and plain numbers; write them all alike";
+  if (time->notation == self->notation || pt_notation_merge(&self->notation, time->notation))
+    return NULL;
+  return self->notation && time->notation
+             ? "mixes times with and without an offset; write them all alike"
+             : "mixes dates and plain numbers; write them all alike";
+}
+
+static Outcome read_time(PtTabulator *self, const PtTextRow *row, guint part, gboolean may_wait,
+                         PtTime *time) {
+  const char *text = pt_time_fields_join(&self->layout.time, row, part, self->time);
+  const char *fault = self->table->header->time_column ? parse_time(self, text, time) : NULL;
+  if (fault || !self->table->header->time_column)
+    *time = (PtTime){(gint64)self->count * PT_SECOND, 0, PT_NOTATION_NUMBER};
   if (!fault)
     return ADDED;
-  *time = numbered;
   return may_wait && pt_time_column_is_open(&self->times) ? UNSURE
                                                           : mishandle_time(self, row, text, fault);
 }
@@ -186,22 +191,35 @@ static guint read_id(PtTabulator *self, const PtTextRow *row) {
   return self->series;
 }
 
+gboolean pt_tabulator_stamp(PtTabulator *self, const PtTextRow *row, PtStamp *stamp) {
+  stamp->series = read_id(self, row);
+  stamp->line = row->line;
+  return !parse_time(self, pt_time_fields_join(&self->layout.time, row, 0, self->time),
+                     &stamp->time);
+}
+
+gboolean pt_tabulator_cell(PtTabulator *self, guint column, const char *text, double *cell) {
+  double value = 0;
+  PtCellKind kind = pt_number_read(&self->style, column_at(self, column), text, &value);
+  if (kind == PT_CELL_TEXT && (int)column == self->switches && pt_parse_switch(text, &value))
+    kind = PT_CELL_NUMBER;
+  *cell = pt_table_cell(self->table, kind, text, value);
+  return kind != PT_CELL_OPEN;
+}
+
 /* In a file, a number that stays open is text, which matters only if its column is used. */
 static Outcome read_cells(PtTabulator *self, const PtTextRow *row, guint part, gboolean may_wait,
                           double *cells) {
   for (guint i = 0; i < self->columns->len; i++) {
     const char *text = cell_text(self, row, part, i);
-    double value = 0;
-    PtCellKind kind = pt_number_read(&self->style, column_at(self, i), text, &value);
-    if (kind == PT_CELL_TEXT && (int)i == self->switches && pt_parse_switch(text, &value))
-      kind = PT_CELL_NUMBER;
-    if (kind == PT_CELL_OPEN && may_wait)
+    self->filled += *text != '\0';
+    if (pt_tabulator_cell(self, i, text, cells + i))
+      continue;
+    if (may_wait)
       return UNSURE;
-    if (kind == PT_CELL_OPEN && self->faults->forgiving)
+    if (self->faults->forgiving)
       return refuse(self, row->line, text, self->table->header->columns[i], pt_number_fault(text),
                     self->count == 0);
-    cells[i] = pt_table_cell(self->table, kind, text, value);
-    self->filled += *text != '\0';
   }
   return ADDED;
 }
@@ -242,7 +260,7 @@ static Outcome add_part(PtTabulator *self, const PtTextRow *row, guint part, gbo
   outcome = read_cells(self, row, part, may_wait, pt_table_add_row(self->table, stamp));
   self->count += outcome == ADDED;
   if (outcome != ADDED)
-    pt_table_truncate(self->table, self->table->stamps->len - 1);
+    pt_table_resize(self->table, self->table->stamps->len - 1);
   return outcome;
 }
 
@@ -269,12 +287,10 @@ gboolean pt_tabulator_add(PtTabulator *self, const PtTextRow *row, gboolean may_
   if (is_untimed_total(self, row))
     return TRUE;
   check_size(self, row);
-  self->times.decimal_comma =
-      (self->style.given ? self->style.given : self->style.shown) == PT_DECIMAL_COMMA;
   for (guint part = 0; part < count_parts(self) && !self->faults->error; part++)
     if (add_part(self, row, part, may_wait) == UNSURE) {
       self->count -= table->stamps->len - before;
-      pt_table_truncate(table, before);
+      pt_table_resize(table, before);
       g_array_set_size(table->events, events);
       table->infinities = infinities;
       return FALSE;

@@ -47,5 +47,10 @@ void pt_tabulator_settle(PtTabulator *self, const PtTextRow *names);
 /* If it `may_wait`, a row that later ones may explain is not added, and the result is FALSE. */
 gboolean pt_tabulator_add(PtTabulator *self, const PtTextRow *row, gboolean may_wait);
 
+/* The parts of that. Each is FALSE for a time or a cell that pt_tabulator_add() has to deal with.
+ */
+gboolean pt_tabulator_stamp(PtTabulator *self, const PtTextRow *row, PtStamp *stamp);
+gboolean pt_tabulator_cell(PtTabulator *self, guint column, const char *text, double *cell);
+
 /* Forgets all but the first four fields. */
 void pt_tabulator_clear(PtTabulator *self);

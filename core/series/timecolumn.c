@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define LATEST (253402300800.0 * PT_SECOND)
+#define LEAST_EPOCH 1e8
 
 /* The spreadsheet dates of 1970, and of the years from 1982 to 2050. */
 #define SERIAL_1970 25569
@@ -82,10 +83,10 @@ static gboolean may_be_serial(const PtTimeColumn *column) {
   return column->least >= LEAST_SERIAL && column->most <= MOST_SERIAL;
 }
 
-/* Numbers from 1e8 on are epoch times, in the unit that puts the largest before the year 2286. */
+/* Epoch times are in the unit that puts the largest before the year 2286. */
 static PtTimeUnit find_unit(const PtTimeColumn *column) {
   double most = column->most;
-  if (most >= 1e8)
+  if (most >= LEAST_EPOCH)
     return PT_UNIT_S + (most >= 1e10) + (most >= 1e13) + (most >= 1e16);
   if (column->name == PT_NAMED_OTHER || !may_be_serial(column))
     return PT_UNIT_STEPS;
@@ -144,15 +145,24 @@ static const char *place_in_zone(PtTimeColumn *column, const char *name, PtTime 
   return NULL;
 }
 
+/* What the date before shows to be wrong with a year of two digits, or NULL. */
+static const char *doubt_year(const PtSpelling *previous, const PtSpelling *date, guint orders) {
+  int order = g_bit_nth_lsf(orders & previous->orders, -1);
+  gint64 days = order < 0 ? 0 : ABS(date->days[order] - previous->days[order]);
+  if (days > 98 * 365)
+    return "has a two-digit year, which is read as from 1940 to 2039; write the years in full";
+  if (days > 0 && date->lone_month && date->lone_month == previous->lone_month)
+    return "may have a day or a year beside its month; write the years in full";
+  return NULL;
+}
+
 static const char *read_spelled(PtTimeColumn *column, const char *text, PtTime *time) {
   PtSpelling date;
   if (!pt_spelling_read(text, &date))
-    return NOT_A_TIME;
-  guint had = column->previous.orders;
-  PtTime before = {0};
-  if (had)
-    pt_spelling_time(&column->previous,
-                     had & possible_orders(column) ? had & possible_orders(column) : had, &before);
+    return pt_looks_like_clock(text, NULL) ? "is a time of day without a date; give --time "
+                                             "DATE,CLOCK, or --time none to number the rows"
+                                           : NOT_A_TIME;
+  PtSpelling previous = date.short_year ? column->previous : date;
   guint orders = narrow_orders(column, &date);
   if (!orders)
     return column->order
@@ -164,8 +174,9 @@ static const char *read_spelled(PtTimeColumn *column, const char *text, PtTime *
       return order_is_open;
     pt_spelling_time(&date, PT_ORDER_BIT(column->fallback), time);
   }
-  if (date.short_year && before.notation && ABS(time->time - before.time) > PT_DAY * 365 * 98)
-    return "has a two-digit year, which is read as from 1940 to 2039; write the years in full";
+  const char *fault = date.short_year ? doubt_year(&previous, &date, orders) : NULL;
+  if (fault)
+    return fault;
   return *date.zone ? place_in_zone(column, date.zone, time) : NULL;
 }
 
@@ -195,7 +206,7 @@ void pt_time_column_rewind(PtTimeColumn *column) {
 const char *pt_time_column_read(PtTimeColumn *column, const char *text, PtTime *time) {
   const char *fault = NULL;
   double number;
-  if (!text[strspn(text, G_CSET_DIGITS)] || !pt_parse_iso(text, time))
+  if (!pt_parse_iso(text, time) || (g_ascii_isdigit(text[4]) && !text[strspn(text, G_CSET_DIGITS)]))
     fault = read_number(column, text, &number) ? count_from(column, text, number, time)
                                                : read_spelled(column, text, time);
   if (!fault && column->zone.notation && time->notation == PT_NOTATION_LOCAL)
@@ -209,7 +220,7 @@ gboolean pt_time_fault_needs_option(const char *fault) {
 }
 
 PtTimeUnit pt_time_column_unit(const PtTimeColumn *column) {
-  gboolean shown = !column->unit && column->compact < column->numbers && column->most < 1e8;
+  gboolean shown = !column->unit && column->compact < column->numbers && column->most < LEAST_EPOCH;
   return shown ? find_unit(column) : column->unit;
 }
 
@@ -231,6 +242,11 @@ gboolean pt_looks_like_date(const char *text) {
   gboolean only_numbers = !text[strspn(text, G_CSET_DIGITS ", ")] || pt_parse_number(text, &number);
   return !only_numbers && strpbrk(text, G_CSET_DIGITS) &&
          (pt_spelling_read(text, &date) || g_regex_match(shape, text, 0, NULL));
+}
+
+gboolean pt_looks_like_epoch(const char *text) {
+  double number;
+  return pt_parse_number(text, &number) && number >= LEAST_EPOCH;
 }
 
 gboolean pt_looks_like_clock(const char *text, gsize *length) {

@@ -50,6 +50,9 @@ PtTimeUnit pt_time_column_unit(const PtTimeColumn *column);
 /* Whether it is written as a date, be it one that does not exist. A number never is. */
 gboolean pt_looks_like_date(const char *text);
 
+/* Whether it is a number large enough to count from 1970. */
+gboolean pt_looks_like_epoch(const char *text);
+
 /* Whether it is a time of day such as 18:00 or 6:00 PM, or a range of them. `length` may be NULL,
  * and gets that of the first. */
 gboolean pt_looks_like_clock(const char *text, gsize *length);

@@ -64,9 +64,18 @@ static gboolean is_day(const char *text) {
   return !pt_time_column_read(&column, text, &time) && time.notation == PT_NOTATION_DATE;
 }
 
-static gboolean is_epoch(const char *text) {
-  double number;
-  return pt_parse_number(text, &number) && number >= 1e8;
+/* Only a name for times tells 18.00.00 from a date. */
+static gboolean is_dotted_clock(const char *text) {
+  PT_STATIC_REGEX(shape, "^[012]?\\d(\\.[0-5]\\d){2}$");
+  return g_regex_match(shape, text, 0, NULL);
+}
+
+static gboolean is_year(const char *text) {
+  return strlen(text) == 4 && strspn(text, G_CSET_DIGITS) == 4 && strchr("12", *text);
+}
+
+static gboolean is_word(const char *text) {
+  return g_ascii_isalpha(*text) && !pt_looks_like_date(text);
 }
 
 static gboolean is_small(const char *text) {
@@ -111,14 +120,14 @@ static int find_whole(Sample sample, gboolean by_values) {
   for (int i = 0; names[i]; i++)
     if (pt_time_name_rank(names[i]) >= 0 &&
         (best < 0 || pt_time_name_rank(names[i]) < pt_time_name_rank(names[best])) &&
-        (!strchr(names[i], '.') || holds(sample, i, is_epoch) ||
+        (!strchr(names[i], '.') || holds(sample, i, pt_looks_like_epoch) ||
          holds(sample, i, pt_looks_like_date)))
       best = i;
   if (best >= 0 && !holds(sample, best, is_clock))
     return best;
   for (int i = 0; by_values && names[i]; i++)
     if (holds(sample, i, pt_looks_like_date) ||
-        (holds(sample, i, is_epoch) && pt_is_time_name(names[i])) ||
+        (holds(sample, i, pt_looks_like_epoch) && pt_is_time_name(names[i])) ||
         (pt_is_time_name(names[i]) && holds(sample, i, is_day)))
       return i;
   return by_values && find_part(sample, YEAR) >= 0 && find_part(sample, MONTH) >= 0 ? -1 : best;
@@ -127,12 +136,15 @@ static int find_whole(Sample sample, gboolean by_values) {
 /* A column of clock times that is not named as one may be the time of sunrise. */
 static void add_time_of_day(PtTimeFields *time, Sample sample) {
   int last = time->places[time->count - 1];
-  for (int i = 0; sample.names->fields[i]; i++)
-    if ((pt_is_time_name(sample.names->fields[i]) || (i == last + 1 && repeats(sample, last))) &&
-        holds(sample, i, is_clock)) {
+  for (int i = 0; sample.names->fields[i]; i++) {
+    const char *name = sample.names->fields[i];
+    if (((pt_is_time_name(name) || (i == last + 1 && repeats(sample, last))) &&
+         holds(sample, i, is_clock)) ||
+        (i != last && g_ascii_strcasecmp(name, "time") == 0 && holds(sample, i, is_dotted_clock))) {
       add(time, CLOCK, i);
       return;
     }
+  }
   for (int kind = HOUR; kind <= SECOND && holds(sample, find_part(sample, kind), is_small); kind++)
     add(time, kind, find_part(sample, kind));
 }
@@ -181,14 +193,18 @@ gboolean pt_time_fields_find(PtTimeFields *time, const PtTextRow *names, const G
   }
   if (named && !add_named(time, sample, named, source, error))
     return FALSE;
-  if (named || add(time, WHOLE, find_whole(sample, wide != PT_SPREAD_DATES)))
+  int whole = named ? -1 : find_whole(sample, wide != PT_SPREAD_DATES);
+  /* In a table that was turned on its side, "Date" heads the names of the series. */
+  if (named || (!(across && holds(sample, whole, is_word)) && add(time, WHOLE, whole)))
     daily = time->count == 1 && holds(sample, time->places[0], is_day);
   else if (!across)
     daily = add_calendar(time, sample);
   if (time->count == 0 && !across)
     add(time, WHOLE, pt_find_any_name(names->fields, lone_time_names));
 
-  gboolean yearly = time->count == 1 && time->places[0] == find_part(sample, YEAR);
+  if (time->count == 0 && wide == PT_SPREAD_MONTHS && holds(sample, 0, is_year))
+    add(time, YEAR, 0);
+  gboolean yearly = time->count == 1 && holds(sample, time->places[0], is_year);
   if (!(across ? time->count == 0 : wide == PT_SPREAD_CLOCKS ? daily : yearly))
     pt_spread_reset(&time->spread);
   if (daily && !time->spread.kind)
@@ -228,11 +244,12 @@ gboolean pt_time_fields_cover(const PtTimeFields *time, const PtTextRow *names,
   for (int i = 0; i < time->count; i++)
     if (time->places[i] == place)
       return TRUE;
+  PT_STATIC_REGEX(
+      again,
+      "^(datum|uhrzeit|zeit|epoch|unix|unixtime)$|(?<![a-z])(end|ende|bis|to|until)(?![a-z])");
   const char *name = names->fields[place];
-  return time->count > 0 &&
-         (pt_time_name_rank(name) >= 0 ||
-          pt_is_any_of(name, (const char *[]){"datum", "uhrzeit", "zeit", "epoch", "unix",
-                                              "unixtime", NULL})) &&
-         (holds(sample, place, pt_looks_like_date) || holds(sample, place, is_clock) ||
-          holds(sample, place, is_epoch));
+  gboolean ranked = pt_time_name_rank(name) >= 0,
+           counted = (ranked || pt_is_time_name(name)) && holds(sample, place, pt_looks_like_epoch);
+  return time->count > 0 && (ranked || g_regex_match(again, name, 0, NULL)) &&
+         (counted || holds(sample, place, pt_looks_like_date) || holds(sample, place, is_clock));
 }

@@ -22,7 +22,8 @@ gboolean pt_time_fields_find(PtTimeFields *time, const PtTextRow *names, const G
 const char *pt_time_fields_join(const PtTimeFields *time, const PtTextRow *row, guint column,
                                 GString *scratch);
 
-/* Whether the column at `place` is one of these, or only says the time again. */
+/* Whether the column at `place` is one of these, or only says the time again, or when its step
+ * ends. */
 gboolean pt_time_fields_cover(const PtTimeFields *time, const PtTextRow *names,
                               const GPtrArray *rows, int place);
 

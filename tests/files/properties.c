@@ -60,20 +60,23 @@ static void write_row(GString *file, const Style *style, const char *time, const
   g_string_append(file, style->line_end);
 }
 
-/* Only the last row is sure to show the order of dates and the decimal mark. */
+/* Only a late row, or the last, shows the order of dates and the decimal mark. */
 static GString *draw_file(GRand *random, GString *expected) {
   Style style = draw_style(random);
   GString *file = g_string_new(style.json ? "" : style.title);
   if (!style.json)
     write_row(file, &style, "Time", "ID", "v");
   g_string_assign(expected, "v");
-  int rows = g_rand_int_range(random, 1, 300), year = g_rand_int_range(random, 1900, 2100);
+  int rows = g_rand_int_range(random, 1, g_rand_int_range(random, 0, 4) ? 50 : 2500),
+      year = g_rand_int_range(random, 1900, 2100);
   for (int i = 0; i < rows; i++) {
     gboolean last = i == rows - 1, missing = !last && g_rand_int_range(random, 0, 10) == 0;
-    g_autoptr(GDateTime) time = g_date_time_new_utc(
-        year, g_rand_int_range(random, 1, 13), last ? 25 : g_rand_int_range(random, 1, 13),
-        g_rand_int_range(random, 0, 24), g_rand_int_range(random, 0, 60), 0);
-    int cents = 100 * g_rand_int_range(random, -20000, 20000) + (last ? 25 : 0);
+    g_autoptr(GDateTime) time =
+        g_date_time_new_utc(year, g_rand_int_range(random, 1, 13),
+                            last || i == 1100 ? 25 : g_rand_int_range(random, 1, 13),
+                            g_rand_int_range(random, 0, 24), g_rand_int_range(random, 0, 60), 0);
+    int cents =
+        100 * g_rand_int_range(random, -20000, 20000) + (last || (i > 1200 && i % 2) ? 25 : 0);
     g_autofree char *spelled = g_date_time_format(time, style.time),
                     *iso = g_date_time_format(time, "%FT%T");
     g_autofree char *number = write_number(&style, cents);

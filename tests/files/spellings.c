@@ -70,6 +70,7 @@ static void reads_times(void) {
        "error: f:3: \"01/14/2024\" in column \"timestamp\" has day and month in another"},
       {"13/01/2024", "error: the order that --date-order gives", {.date_order = PT_ORDER_MDY}},
       {"12/31/39|01/01/40", "error: two-digit year"},
+      {"Jan-01|Jan-02", "error: a day or a year"},
       {"45322|45323", "error: --time-unit spreadsheet"},
       {"2024-01-01T00:00|2024-01-01T01:00Z", "error: with and without an offset"},
       {"2024-01-01|17", "error: dates and plain numbers"},
