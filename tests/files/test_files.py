@@ -75,7 +75,9 @@ def test_an_open_number_matters_only_in_a_column_that_is_used(forecast, write):
 
 
 def test_any_size_of_buffer_gives_the_same_forecast(model, write):
-    path = write("f.csv", ["\ufeffTitle", "date;v", *(f'{d:%d.%m.%Y};"{german(s)}"' for d, s, _ in PAST)])
+    path = write(
+        "f.csv", ["\ufeffTitle", "date;v", *(f'{d:%d.%m.%Y};"{german(s)}"' for d, s, _ in PAST)]
+    )
     rest = f"! seriesparse ! serieswindow ! pythiaforecast model={model} ! forecastformat ! fdsink"
     outputs = {launch(f"filesrc location={path} blocksize={n} {rest}").stdout for n in (1, 7, 4096)}
     assert len(outputs) == 1 and ",2024-01-31,2024-02-01," in outputs.pop()
@@ -96,7 +98,9 @@ PAST_A_LIMIT = {
     "more than 1000 values": lambda: json.dumps({"a": [0] * 1001}),
     "limit of 1000 different keys": lambda: "".join(f'{{"k{i}": 1}}\n' for i in range(1001)),
     "longer than 1024 bytes": lambda: json.dumps({"k" * 1025: 1}),
-    "together they pass the limit": lambda: '{"k": 1}\n' * 70_000 + json.dumps(dict.fromkeys(range(999), 1)),
+    "together they pass the limit": lambda: (
+        '{"k": 1}\n' * 70_000 + json.dumps(dict.fromkeys(range(999), 1))
+    ),
 }
 
 
@@ -113,5 +117,7 @@ def test_past_a_limit(forecast, write, limit):
 def test_a_checkpoint_header_past_a_limit(write, tmp_path, header):
     weights = make_model(tmp_path) / "model.safetensors"
     weights.write_bytes(struct.pack("<Q", len(header)) + header)
-    done = pythia("forecast", write("f", ["v", "1", "2"]), "--model", tmp_path, preexec_fn=cap_memory)
+    done = pythia(
+        "forecast", write("f", ["v", "1", "2"]), "--model", tmp_path, preexec_fn=cap_memory
+    )
     assert_refused(done, "the header of", "past the limits")

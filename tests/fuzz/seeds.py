@@ -64,7 +64,9 @@ def series(folder):
     """The texts of the reader's own tests, each for every use."""
     sources = "".join(path.read_text() for path in sorted((ROOT / "tests" / "files").glob("*.c")))
     literals = re.findall(r'\{"((?:[^"\\\n]|\\.)+)"', sources)
-    texts = [text.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"') for text in literals]
+    texts = [
+        text.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"') for text in literals
+    ]
     columns = [f"date;text;v\n{text};{text};{text}" for each in texts for text in each.split("|")]
     files = [text.encode() for text in texts + columns if "\n" in text]
     files += [gzip.compress(files[0], mtime=0), texts[0].encode("utf-16le")]

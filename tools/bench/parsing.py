@@ -42,7 +42,9 @@ def ours(path: Path, cpu: bool) -> float:
     """The whole process, start-up included, where pandas is already imported."""
     line = f"filesrc location={path} blocksize=65536 ! seriesparse ! fakesink"
     start = time.perf_counter()
-    process = subprocess.Popen(["gst-launch-1.0", "-q", f"--gst-plugin-path={PLUGINS}", *line.split()])
+    process = subprocess.Popen(
+        ["gst-launch-1.0", "-q", f"--gst-plugin-path={PLUGINS}", *line.split()]
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("seriesparse failed")
