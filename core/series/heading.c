@@ -24,9 +24,16 @@ static gboolean is_number(const char *field) {
   return pt_is_value(field) || pt_looks_like_clock(field, NULL);
 }
 
+/* As a row that has the wrong separator is. */
+static gboolean is_garbled(const char *field) {
+  PT_STATIC_REGEX(shape, "^[^a-z\\x80-\\xff]*\\d[^a-z\\x80-\\xff]*$|[;,|\\t]-?\\d");
+  return g_regex_match(shape, field, 0, NULL);
+}
+
 gboolean pt_row_is_words(const PtTextRow *row) {
   for (guint i = 0; i < row->count; i++)
-    if (is_number(row->fields[i]) || pt_looks_like_date(row->fields[i]))
+    if (is_number(row->fields[i]) || pt_looks_like_date(row->fields[i]) ||
+        is_garbled(row->fields[i]))
       return FALSE;
   return TRUE;
 }

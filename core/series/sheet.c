@@ -9,6 +9,9 @@
 #define OPENING_BYTES (256 << 10)
 #define LEAST_OPENING_LINES 8
 
+/* More rows of units and notes than this are data that does not fit. */
+#define MOST_ASIDES 50
+
 struct PtSheet {
   PtFaults *faults;
   gboolean prompt;
@@ -25,6 +28,7 @@ struct PtSheet {
   PtSplitter *splitter; /* NULL until the heading is known */
   guint least;          /* of fields in a row */
   gboolean has_prose, has_rows;
+  guint asides;
   PtTextRow *note; /* a row that only the end of the file excuses */
 
   PtKeys *keys; /* for an InfluxDB export, once its tables differ in their columns */
@@ -122,15 +126,15 @@ static void take_row(PtSheet *sheet, const PtTextRow *row) {
   const PtTextRow *names = sheet->heading.names;
   gboolean fits = row->count >= sheet->least &&
                   (row->count <= names->count || pt_row_extent(row) <= names->count);
-  gboolean full = row->count == names->count, forgiving = sheet->faults->forgiving;
+  gboolean full = row->count == names->count;
   if (take_header(sheet, row) || (*row->fields[0] == '#' && (!full || !*names->fields[0])))
     return;
   /* Units stand above the first row, and notes below the last. */
-  if (!sheet->has_prose && !sheet->has_rows && !forgiving && pt_row_is_words(row))
-    return;
-  if (!sheet->has_prose && (!full || sheet->note) && !forgiving &&
-      (pt_row_is_total(row) || pt_row_is_words(row))) {
-    sheet->note = sheet->note ? sheet->note : pt_row_copy(row, NULL);
+  gboolean may_be_aside =
+      !sheet->has_prose && !sheet->faults->forgiving && (!sheet->has_rows || !full || sheet->note);
+  if (may_be_aside && (pt_row_is_words(row) || (sheet->has_rows && pt_row_is_total(row))) &&
+      sheet->asides++ < MOST_ASIDES) {
+    sheet->note = sheet->note || !sheet->has_rows ? sheet->note : pt_row_copy(row, NULL);
     return;
   }
   if (sheet->note || !fits) {

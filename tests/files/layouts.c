@@ -58,6 +58,8 @@ static void finds_the_table(void) {
       {"date,v\n2024-13-45,9\n" ROWS, "error: f:2: \"2024-13-45\""},
       {"date,v\nsoon,9\n" ROWS, "error: f:2: \"soon\""},
       {"date,v\n" ROWS "2024-02-0", "error: f:4: this row has 1 field"},
+      {"timestamp,v\n1700000000 0\n1700000060 1\n", "error: f:2: this row has 1 field"},
+      {"id,date,v\na,2024-01-30,1\nb;2024-01-31;7\n", "error: f:3: this row has 1 field"},
       {"1,5\n2,6\n", "error: must name the columns"},
       {"\n\n", "error: f is empty"},
   };

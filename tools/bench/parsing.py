@@ -20,13 +20,15 @@ import pandas
 
 PLUGINS = Path(__file__).parents[2] / "build" / "plugins"
 
+GERMAN = {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y %H:%M"}
+
 # For each kind of file: its columns of numbers, their decimals, and how pandas writes and reads it.
 KINDS: dict[str, tuple[int, int | None, dict[str, Any]]] = {
     "ISO times, 1 column": (1, 2, {}),
     "ISO times, 8 columns": (8, 2, {}),
     "ISO times, 8 columns of 17 digits": (8, None, {}),
-    "31.01.2024 18:00, decimal commas": (3, 2, {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y %H:%M"}),
-}  # fmt: skip
+    "31.01.2024 18:00, decimal commas": (3, 2, GERMAN),
+}
 
 
 def write(path: Path, rows: int, columns: int, decimals: int | None, style: dict[str, Any]) -> None:
@@ -67,7 +69,7 @@ def in_turns(rounds: int, *runs: Callable[[], float]) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
     args = parser.parse_args()
