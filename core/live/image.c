@@ -27,14 +27,9 @@ static void require(PtUnpack *unpack, gboolean truth) {
   unpack->failed = unpack->failed || !truth;
 }
 
-static void pack_time(GByteArray *bytes, PtTime time) {
-  PACK_INTS(bytes, time.time, time.offset, time.notation);
-}
-
 static PtTime unpack_time(PtUnpack *unpack) {
-  PtTime time = {unpack_instant(unpack)};
-  time.offset = (int)pt_unpack_within(unpack, -LONGEST_OFFSET, LONGEST_OFFSET);
-  time.notation = pt_unpack_within(unpack, PT_NOTATION_NUMBER, PT_NOTATION_OFFSET);
+  PtTime time = pt_unpack_time(unpack);
+  require(unpack, ABS(time.time) <= PT_FURTHEST_TIME && ABS(time.offset) <= LONGEST_OFFSET);
   return time;
 }
 
@@ -45,7 +40,7 @@ static void unpack_cells(PtUnpack *unpack, double *cells, guint width, guint lab
 }
 
 void pt_pack_reading(GByteArray *bytes, const PtReading *reading, guint width) {
-  pack_time(bytes, reading->time);
+  pt_pack_time(bytes, reading->time);
   pt_pack_int(bytes, reading->heard);
   pt_pack_words(bytes, reading->cells, width);
 }
@@ -89,7 +84,7 @@ static void unpack_field(PtUnpack *unpack, PtSensor *sensor) {
 }
 
 static void pack_grid(GByteArray *bytes, const PtGrid *grid) {
-  pack_time(bytes, grid->anchor);
+  pt_pack_time(bytes, grid->anchor);
   PACK_INTS(bytes, grid->step.unit, grid->step.count, grid->month_end, grid->binned, grid->by_clock,
             grid->zone != NULL);
 }

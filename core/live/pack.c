@@ -1,5 +1,8 @@
 #include "core/live/pack.h"
 
+/* Sums and differences of two such times cannot overflow. */
+#define FURTHEST_TIME ((gint64)4e18)
+
 void pt_pack_int(GByteArray *bytes, gint64 number) {
   guint64 bits = number < 0 ? ~((guint64)number << 1) : (guint64)number << 1;
   guint8 digits[10];
@@ -92,4 +95,17 @@ gint64 pt_unpack_within(PtUnpack *unpack, gint64 least, gint64 most) {
 
 guint pt_unpack_count(PtUnpack *unpack, gsize size) {
   return pt_unpack_within(unpack, 0, (gint64)MIN(unpack->left / size, G_MAXINT));
+}
+
+void pt_pack_time(GByteArray *bytes, PtTime time) {
+  pt_pack_int(bytes, CLAMP(time.time, -FURTHEST_TIME, FURTHEST_TIME));
+  pt_pack_int(bytes, time.offset);
+  pt_pack_int(bytes, time.notation);
+}
+
+PtTime pt_unpack_time(PtUnpack *unpack) {
+  PtTime time = {.time = pt_unpack_within(unpack, -FURTHEST_TIME, FURTHEST_TIME)};
+  time.offset = (int)pt_unpack_within(unpack, -2 * PT_DAY / PT_SECOND, 2 * PT_DAY / PT_SECOND);
+  time.notation = (PtNotation)pt_unpack_within(unpack, PT_NOTATION_NUMBER, PT_NOTATION_OFFSET);
+  return time;
 }

@@ -3,9 +3,6 @@
 /* Of the hash table and the allocator, roughly. */
 #define OVERHEAD_BYTES 128
 
-/* Sums and differences of two such times cannot overflow. */
-#define FURTHEST_TIME ((gint64)4e18)
-
 static guint hash_key(gconstpointer data) {
   const PtLedgerKey *key = data;
   return (g_str_hash(key->id) * 31 + g_str_hash(key->target)) * 31 + g_direct_hash(key->group);
@@ -88,17 +85,4 @@ void pt_pack_key(GByteArray *bytes, PtLedgerKey key) {
 PtLedgerKey pt_unpack_key(PtUnpack *unpack) {
   const char *group = pt_unpack_text(unpack), *id = pt_unpack_text(unpack);
   return (PtLedgerKey){*group ? g_intern_string(group) : NULL, id, pt_unpack_text(unpack)};
-}
-
-void pt_pack_time(GByteArray *bytes, PtTime time) {
-  pt_pack_int(bytes, CLAMP(time.time, -FURTHEST_TIME, FURTHEST_TIME));
-  pt_pack_int(bytes, time.offset);
-  pt_pack_int(bytes, time.notation);
-}
-
-PtTime pt_unpack_time(PtUnpack *unpack) {
-  PtTime time = {.time = pt_unpack_within(unpack, -FURTHEST_TIME, FURTHEST_TIME)};
-  time.offset = (int)pt_unpack_within(unpack, -2 * PT_DAY / PT_SECOND, 2 * PT_DAY / PT_SECOND);
-  time.notation = (PtNotation)pt_unpack_within(unpack, PT_NOTATION_NUMBER, PT_NOTATION_OFFSET);
-  return time;
 }

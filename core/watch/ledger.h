@@ -50,5 +50,3 @@ void pt_ledger_remove(PtLedger *ledger, gpointer entry);
 /* For state files. */
 void pt_pack_key(GByteArray *bytes, PtLedgerKey key);
 PtLedgerKey pt_unpack_key(PtUnpack *unpack);
-void pt_pack_time(GByteArray *bytes, PtTime time);
-PtTime pt_unpack_time(PtUnpack *unpack);

@@ -1,6 +1,8 @@
 #include "core/series/reader.h"
 #include "plugins/series/liveoutput.h"
 
+#include <malloc.h>
+
 G_STATIC_ASSERT(PT_STATE_RECEIPTS == PT_RECEIPTS_KEPT);
 
 #define FLUSH_POLL (50 * G_TIME_SPAN_MILLISECOND)
@@ -95,6 +97,9 @@ static gboolean ensure_loaded(PtLiveMode *mode, GError **error) {
   }
   if (mode->state)
     publish_stored(mode);
+#ifdef __GLIBC__
+  malloc_trim(0); /* preloading leaves holes among the histories */
+#endif
   return TRUE;
 }
 
