@@ -1,6 +1,8 @@
-/* seriesdemosrc: made-up sensors that report once a second, starting with some minutes of their past.
+/* seriesdemosrc: made-up sensors that report once a second, starting with some minutes of their
+ * past.
  *
- *   seriesdemosrc ! serieswindow mode=live realtime=true stride=1 ! pythiaforecast ! forecastwebsink */
+ *   seriesdemosrc ! serieswindow mode=live realtime=true stride=1 ! pythiaforecast !
+ * forecastwebsink */
 #include "core/series/messages.h"
 #include "plugins/base/stage.h"
 
@@ -23,12 +25,9 @@ typedef struct {
 } Sensor;
 
 static const Sensor sensors[] = {
-    {"boiler/temperature", WAVE, 45, 72, 6, 0.5},
-    {"compressor/power", SWITCH, 40, 14, 9, 0.5},
-    {"gate/vehicles", PEAKS, 60, 6, 30, 1.5},
-    {"pump/flow", WAVE, 30, 120, 10, 2, 40},
-    {"tank/level", SAW, 50, 55, 30, 0.8},
-    {"turbine/vibration", WAVE, 12, 2.4, 0.3, 0.12},
+    {"boiler/temperature", WAVE, 45, 72, 6, 0.5}, {"compressor/power", SWITCH, 40, 14, 9, 0.5},
+    {"gate/vehicles", PEAKS, 60, 6, 30, 1.5},     {"pump/flow", WAVE, 30, 120, 10, 2, 40},
+    {"tank/level", SAW, 50, 55, 30, 0.8},         {"turbine/vibration", WAVE, 12, 2.4, 0.3, 0.12},
 };
 
 typedef struct {
@@ -63,8 +62,12 @@ static double measure(const Sensor *sensor, gint64 second, GRand *random) {
          sensor->noise * (pt_random_normal(random) + spike);
 }
 
-static gboolean add_message(PtMessages *messages, const char *id, const char *payload, gint64 second, GError **error) {
-  return pt_messages_add(messages, &(PtMessage){id, payload, strlen(payload), second * PT_SECOND}, error);
+/* `members` are those of a JSON object. */
+static gboolean add_message(PtMessages *messages, const char *id, const char *members,
+                            gint64 second, GError **error) {
+  g_autofree char *payload =
+      g_strdup_printf("{\"time\": %" G_GINT64_FORMAT ", %s}", second, members);
+  return pt_messages_add(messages, &(PtMessage){id, payload, strlen(payload)}, error);
 }
 
 static gboolean announce(PtMessages *messages, const char *id, gint64 second, GError **error) {
@@ -72,21 +75,26 @@ static gboolean announce(PtMessages *messages, const char *id, gint64 second, GE
   g_autofree char *start = pt_time_to_string(time);
   time.time += BOOST_SECONDS * PT_SECOND;
   g_autofree char *end = pt_time_to_string(time);
-  g_autofree char *payload = g_strdup_printf(
-      "{\"text\": \"Demand will surge during the flush\", \"start\": \"%s\", \"end\": \"%s\"}", start, end);
-  return add_message(messages, id, payload, second, error);
+  g_autofree char *members = g_strdup_printf(
+      "\"text\": \"Demand will surge during the flush\", \"start\": \"%s\", \"end\": \"%s\"", start,
+      end);
+  return add_message(messages, id, members, second, error);
 }
 
-static gboolean report(PtMessages *messages, guint index, gint64 second, gboolean events, GRand *random,
-                       GError **error) {
+static gboolean report(PtMessages *messages, guint index, gint64 second, gboolean events,
+                       GRand *random, GError **error) {
   const Sensor *sensor = sensors + index % G_N_ELEMENTS(sensors);
   guint site = index / G_N_ELEMENTS(sensors);
-  g_autofree char *id = site ? g_strdup_printf("site%u/%s", site, sensor->name) : g_strdup(sensor->name);
+  g_autofree char *id =
+      site ? g_strdup_printf("site%u/%s", site, sensor->name) : g_strdup(sensor->name);
   double boost = events && second % BOOST_PERIOD < BOOST_SECONDS ? sensor->boost : 0;
   char value[G_ASCII_DTOSTR_BUF_SIZE];
-  g_ascii_formatd(value, sizeof value, "%.4g", MAX(0, boost + measure(sensor, second + 7 * site, random)));
+  g_ascii_formatd(value, sizeof value, "%.4g",
+                  MAX(0, boost + measure(sensor, second + 7 * site, random)));
+  g_autofree char *member = g_strconcat("\"value\": ", value, NULL);
   gboolean due = events && sensor->boost && (second + BOOST_NOTICE) % BOOST_PERIOD == 0;
-  return add_message(messages, id, value, second, error) && (!due || announce(messages, id, second, error));
+  return add_message(messages, id, member, second, error) &&
+         (!due || announce(messages, id, second, error));
 }
 
 static void sleep_until(gint64 second, GCancellable *stop) {
@@ -102,7 +110,7 @@ static gboolean run(gpointer stage, GCancellable *stop, GError **error) {
   PtDemoSource *self = stage;
   g_autoptr(GstStructure) question = gst_structure_new_empty(PT_EVENTS_QUESTION);
   gboolean events = pt_stage_ask(self, &question);
-  g_autoptr(PtMessages) messages = pt_messages_new(&(PtReadOptions){0});
+  g_autoptr(PtMessages) messages = pt_messages_new(&(PtReadOptions){.time_unit = PT_UNIT_S});
   g_autoptr(GRand) random = pt_random_new(self->seed, "seriesdemosrc");
   gint64 start = g_get_real_time() / PT_SECOND;
   for (gint64 second = start - PAST_SECONDS; !g_cancellable_is_cancelled(stop); second++) {
