@@ -28,7 +28,8 @@ static int compare_cards(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointe
 }
 
 static gboolean same_card(gconstpointer a, gconstpointer b) {
-  return compare_cards(a, b, NULL) == 0;
+  const PtCard *first = a, *second = b;
+  return g_str_equal(first->id, second->id) && g_str_equal(first->target, second->target);
 }
 
 PtBoard *pt_board_new(gsize most_bytes) {
