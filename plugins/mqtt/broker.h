@@ -13,7 +13,9 @@
 /* Larger messages are not wanted from the broker. */
 #define PT_MQTT_MAX_BYTES (1 << 20)
 
-/* Results are published under PREFIX/forecasts/ and PREFIX/alerts/. */
+/* Results are published under PREFIX/KIND/. */
+#define PT_MQTT_KINDS \
+  { "forecasts", "alerts", "anomalies", NULL }
 #define PT_MQTT_PREFIX "pythia"
 
 /* A question that a stage that publishes results answers with the string "prefix". */

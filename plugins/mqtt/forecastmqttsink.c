@@ -1,5 +1,5 @@
-/* forecastmqttsink: publishes each forecast under PREFIX/forecasts/ID/TARGET, and each alert under
- * PREFIX/alerts/ID/TARGET, with QoS 1.
+/* forecastmqttsink: publishes forecasts, alerts and anomaly scores with QoS 1, each under a topic
+ * such as PREFIX/forecasts/ID/TARGET.
  *
  *   ... ! pythiaforecast ! forecastmqttsink location=mqtt://localhost/site7 retain=true */
 #include "core/series/document.h"
@@ -18,11 +18,13 @@
 typedef struct {
   PtStage parent;
   PtBrokerSettings settings;
+  char *records;
   int format;
   gboolean retain;
 
   PtBroker *broker;
   char *prefix;
+  GStrv wanted;
   GCancellable *stop;
   GThread *thread;
   GMutex lock;
@@ -36,12 +38,17 @@ static const PtProperty properties[] = {
     {"format", PT_CHOICE, offsetof(PtMqttSink, format), "json",
      "Of a forecast: CSV, JSON Lines, line protocol, or one JSON object",
      .choices = "csv,jsonl,influx,json"},
+    {"records", PT_STRING, offsetof(PtMqttSink, records), "forecasts,alerts",
+     .blurb = "What to publish, among forecasts, alerts and anomalies"},
     {"retain", PT_BOOLEAN, offsetof(PtMqttSink, retain),
      .blurb = "Have the broker keep each series' newest forecast for later subscribers"},
     {0},
 };
 
 enum { FORMAT_DOCUMENT = PT_FORMAT_LINE_PROTOCOL + 1 };
+
+enum { FORECASTS, ALERTS, ANOMALIES };
+static const char *const kinds[] = PT_MQTT_KINDS;
 
 static void change_waiting(PtMqttSink *self, int change) {
   g_mutex_lock(&self->lock);
@@ -76,6 +83,12 @@ static gpointer keep_connection(gpointer stage) {
 
 static gboolean open_sink(gpointer stage, GError **error) {
   PtMqttSink *self = stage;
+  self->wanted = pt_split_list(self->records);
+  for (char **kind = self->wanted; *kind; kind++)
+    if (!g_strv_contains(kinds, *kind))
+      return pt_fail(error, PT_ERROR_SETTING,
+                     "cannot publish \"%s\"; the records are forecasts, alerts and anomalies",
+                     *kind);
   self->broker = pt_broker_new(self, &self->settings, error);
   if (!self->broker)
     return FALSE;
@@ -103,6 +116,7 @@ static void close_sink(gpointer stage) {
   g_clear_object(&self->stop);
   g_clear_pointer(&self->broker, pt_broker_free);
   g_clear_pointer(&self->prefix, g_free);
+  g_clear_pointer(&self->wanted, g_strfreev);
 }
 
 static gboolean answer(gpointer stage, GstStructure *question) {
@@ -137,17 +151,17 @@ static int wait_for_broker(PtMqttSink *self, int most, gint64 deadline) {
 }
 
 /* The library keeps a message that it could not send for want of a connection. */
-static void publish(PtMqttSink *self, gboolean alert, const char *id, const char *target,
+static void publish(PtMqttSink *self, int kind, const char *id, const char *target,
                     const GString *payload) {
   g_autoptr(GString) topic = g_string_new(self->prefix);
-  g_string_append(topic, alert ? "/alerts" : "/forecasts");
+  g_string_append_printf(topic, "/%s", kinds[kind]);
   append_levels(topic, id);
   append_levels(topic, target);
-  int room = alert ? 2 * MOST_WAITING : MOST_WAITING;
+  int room = kind == ALERTS ? 2 * MOST_WAITING : MOST_WAITING;
   int status = wait_for_broker(self, room, G_MAXINT64) > room
                    ? MOSQ_ERR_NOMEM
                    : mosquitto_publish(self->broker->client, NULL, topic->str, (int)payload->len,
-                                       payload->str, 1, self->retain && !alert);
+                                       payload->str, 1, self->retain && kind == FORECASTS);
   if (status == MOSQ_ERR_SUCCESS || status == MOSQ_ERR_NO_CONN)
     change_waiting(self, 1);
   else
@@ -162,25 +176,44 @@ static void publish_forecast(PtMqttSink *self, const PtForecast *forecast, int r
     pt_write_document(payload, forecast, row);
   else
     pt_write_target(payload, forecast, row, self->format);
-  publish(self, FALSE, forecast->window->id, forecast->window->names[row], payload);
+  publish(self, FORECASTS, forecast->window->id, forecast->window->names[row], payload);
+}
+
+static PtFormat line_format(const PtMqttSink *self) {
+  return self->format == FORMAT_DOCUMENT ? PT_FORMAT_JSON_LINES : self->format;
 }
 
 static void publish_alert(PtMqttSink *self, const PtAlert *alert) {
   g_autoptr(GString) payload = g_string_new(self->format == PT_FORMAT_CSV ? PT_ALERT_HEADER : "");
-  pt_write_alert(payload, alert,
-                 self->format == FORMAT_DOCUMENT ? PT_FORMAT_JSON_LINES : self->format);
-  publish(self, TRUE, alert->id, alert->target, payload);
+  pt_write_alert(payload, alert, line_format(self));
+  publish(self, ALERTS, alert->id, alert->target, payload);
+}
+
+static void publish_anomaly(PtMqttSink *self, const PtAnomaly *anomaly) {
+  g_autoptr(GString) payload = g_string_new(self->format == PT_FORMAT_CSV ? PT_ANOMALY_HEADER : "");
+  pt_write_anomaly(payload, anomaly, line_format(self));
+  publish(self, ANOMALIES, anomaly->id, anomaly->target, payload);
+}
+
+/* NULL if they are not wanted, or not there. */
+static gpointer records_of(const PtMqttSink *self, GstBuffer *batch, int kind) {
+  return g_strv_contains((const char *const *)self->wanted, kinds[kind])
+             ? pt_batch_get(batch, kinds[kind])
+             : NULL;
 }
 
 static gboolean process(gpointer stage, GstBuffer *batch, G_GNUC_UNUSED GError **error) {
   PtMqttSink *self = stage;
-  const GPtrArray *forecasts = pt_batch_get(batch, "forecasts");
-  const GArray *alerts = pt_batch_get(batch, "alerts");
+  const GPtrArray *forecasts = records_of(self, batch, FORECASTS);
+  const GArray *alerts = records_of(self, batch, ALERTS),
+               *anomalies = records_of(self, batch, ANOMALIES);
   for (guint i = 0; alerts && i < alerts->len; i++)
     publish_alert(self, &g_array_index(alerts, PtAlert, i));
-  for (guint i = 0; i < forecasts->len; i++)
+  for (guint i = 0; forecasts && i < forecasts->len; i++)
     for (int row = 0; row < ((const PtForecast *)forecasts->pdata[i])->n_rows; row++)
       publish_forecast(self, forecasts->pdata[i], row);
+  for (guint i = 0; anomalies && i < anomalies->len; i++)
+    publish_anomaly(self, &g_array_index(anomalies, PtAnomaly, i));
   return TRUE;
 }
 

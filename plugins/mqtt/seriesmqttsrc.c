@@ -183,12 +183,14 @@ static GStrv list_own_topics(PtMqttSource *self) {
   g_autoptr(GstStructure) question = gst_structure_new_empty(PT_PREFIX_QUESTION);
   pt_stage_ask(self, &question);
   const char *prefixes[] = {PT_MQTT_PREFIX, gst_structure_get_string(question, "prefix"), NULL};
-  GStrv topics = g_new0(char *, 2 * G_N_ELEMENTS(prefixes));
-  for (int i = 0; prefixes[i]; i++) {
-    topics[2 * i] = g_strconcat(prefixes[i], "/forecasts/", NULL);
-    topics[2 * i + 1] = g_strconcat(prefixes[i], "/alerts/", NULL);
-  }
-  return topics;
+  const char *kinds[] = PT_MQTT_KINDS;
+  g_autoptr(GStrvBuilder) topics = g_strv_builder_new();
+  for (const char **prefix = prefixes; *prefix; prefix++)
+    for (const char **kind = kinds; *kind; kind++) {
+      g_autofree char *topic = g_strdup_printf("%s/%s/", *prefix, *kind);
+      g_strv_builder_add(topics, topic);
+    }
+  return g_strv_builder_end(topics);
 }
 
 static gboolean run(gpointer stage, GCancellable *stop, GError **error) {

@@ -131,7 +131,8 @@ static void replace_model(gpointer data, G_GNUC_UNUSED gpointer unused) {
     return;
   g_autoptr(PtChain) chain = pt_chain_new();
   gst_structure_foreach(properties, apply, chain);
-  if (!pt_chain_try(chain, gst_structure_get_string(properties, CONTEXT_MODULE), windows, &error)) {
+  if (!pt_chain_try(chain, self->chain, gst_structure_get_string(properties, CONTEXT_MODULE),
+                    windows, &error)) {
     GST_ELEMENT_WARNING(self, RESOURCE, FAILED, ("%s; the old model carries on", error->message),
                         (NULL));
     return;

@@ -44,16 +44,20 @@ static gboolean gives_forecasts(PtChain *chain, GPtrArray *windows) {
   return passed;
 }
 
-static gboolean ignores_events(PtChain *chain, const GPtrArray *windows) {
+static gboolean reads_events(const PtChain *chain) {
   g_autoptr(GstStructure) question = gst_structure_new_empty(PT_EVENTS_QUESTION);
+  return pt_stage_ask(chain->patch, &question);
+}
+
+static gboolean has_events(const GPtrArray *windows) {
   for (guint i = 0; i < windows->len; i++)
     if (((const PtWindow *)windows->pdata[i])->events->len > 0)
-      return !pt_stage_ask(chain->patch, &question);
+      return TRUE;
   return FALSE;
 }
 
-gboolean pt_chain_try(PtChain *chain, const char *context_module, GPtrArray *windows,
-                      GError **error) {
+gboolean pt_chain_try(PtChain *chain, const PtChain *old, const char *context_module,
+                      GPtrArray *windows, GError **error) {
   g_autoptr(GPtrArray) tried = windows ? g_ptr_array_ref(windows) : make_up_windows();
   g_autoptr(GstBus) bus = gst_bus_new();
   gst_element_set_bus(chain->bin, bus);
@@ -71,6 +75,6 @@ gboolean pt_chain_try(PtChain *chain, const char *context_module, GPtrArray *win
   }
   if (!passed)
     return pt_fail(error, PT_ERROR_MODEL, "the new model's forecasts are not numbers");
-  return !ignores_events(chain, tried) ||
+  return !has_events(tried) || !reads_events(old) || reads_events(chain) ||
          pt_fail(error, PT_ERROR_MODEL, "the stream has events, which the new model cannot read");
 }

@@ -8,6 +8,10 @@
 #define MAX_REPLY_BYTES (128 << 20)
 #define MAX_SECONDS 120
 
+/* Of one series, since the stream waits while the model works on it. */
+#define MAX_COLUMNS 256
+#define MAX_VALUES 300000
+
 enum { PARSE, WINDOW, MODEL, FORMAT, SINK, N_ELEMENTS };
 
 /* Only these properties can be set. None of them names a file, a model or an element. */
@@ -80,7 +84,7 @@ static GstElement *build(const PtRequest *request, GstElement **elements, GError
 static GstPadProbeReturn give_up(Run *run, GstPadProbeInfo *probe, const char *limit) {
   if (!run->error)
     g_set_error(&run->error, PT_ERROR, PT_ERROR_INPUT,
-                "the request passes the limit of %s; ask for fewer series or steps", limit);
+                "the request passes the limit of %s; ask for less at a time", limit);
   gst_buffer_unref(GST_PAD_PROBE_INFO_BUFFER(probe));
   GST_PAD_PROBE_INFO_FLOW_RETURN(probe) = GST_FLOW_FLUSHING;
   return GST_PAD_PROBE_HANDLED;
@@ -93,6 +97,11 @@ static GstPadProbeReturn weigh_windows(G_GNUC_UNUSED GstPad *pad, GstPadProbeInf
   for (guint i = 0; i < windows->len; i++) {
     const PtWindow *window = windows->pdata[i];
     run->numbers += (double)window->n_targets * window->horizon * run->levels;
+    if (window->n_rows > MAX_COLUMNS ||
+        (double)window->n_rows * (window->length + window->horizon) > MAX_VALUES)
+      return give_up(
+          run, probe,
+          G_STRINGIFY(MAX_COLUMNS) " columns or " G_STRINGIFY(MAX_VALUES) " values in a series");
   }
   if (run->numbers > MAX_NUMBERS)
     return give_up(run, probe, G_STRINGIFY(MAX_NUMBERS) " numbers");

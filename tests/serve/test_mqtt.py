@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import resource
 import signal
 import socket
@@ -117,6 +118,22 @@ def test_results_equal_those_of_a_file(stream, broker, forecast, tmp_path):
     assert kept["q0.9"] == pytest.approx([row["q0.9"] for row in expected], rel=1e-6)
 
 
+def test_records_are_published_in_the_format_asked_for(stream, broker):
+    with Client(broker.port, "pythia/#") as listener:
+        server = subscribe(stream, broker, "-o", broker.url, "--records=anomalies", "--format=influx")
+        publish(broker, dated("plant/a")[:-1])
+        server.reach("forecasts_total", 1)
+        publish(broker, dated("plant/a")[-1:])
+        topic, line = listener.receive()
+    assert topic == "pythia/anomalies/plant/a/value" and line.startswith("anomaly,id=plant/a,")
+
+
+def test_a_huge_message_does_not_stop_the_rest(stream, broker):
+    server = subscribe(stream, broker)
+    publish(broker, [("plant/a", "1" * (2 << 20)), ("plant/b", "[" * 900_000), *dated("plant/c")])
+    assert server.reach("messages_total", 21)["malformed_total"] == 1 and server.stop() == 0
+
+
 def test_shards_split_the_sensors(stream, broker):
     workers = [subscribe(stream, broker, "--shard", f"{i}/2") for i in range(2)]
     publish(broker, [message for i in range(12) for message in dated(f"plant/{i}")])
@@ -180,6 +197,8 @@ def test_tls_checks_the_broker_and_reconnects(stream, start_broker, model, tmp_p
         (f"mqtt://127.0.0.1:{secure}", []),
     ]:
         assert_refused(pythia("stream", url, "--model", model, *words), "TLS")
+    system = os.environ | {"SSL_CERT_FILE": str(right)}
+    stream(f"mqtts://127.0.0.1:{secure}/none", *own, env=system).hear("subscribed")
     server = stream(f"mqtts://127.0.0.1:{secure}/plant/#", "--ca-file", right, *own)
     server.hear("subscribed")
     broker.stop()

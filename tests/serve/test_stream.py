@@ -61,7 +61,7 @@ def test_every_option_reaches_the_pipeline():
         if name != "--plot"
     ]
     switches = set(re.findall(r"(--[a-z-]+) ", usage)) - {"--help", "--serve"}
-    done = pythia("stream", "mqtt://127.0.0.1/a", *words, *switches)
+    done = pythia("stream", "mqtts://127.0.0.1/a", *words, *switches, "-o", "mqtt://127.0.0.1")
     assert done.returncode == 0 and len(words) > 30, done.stderr
 
 
@@ -83,6 +83,11 @@ def test_a_restart_appends_and_carries_on(replay, tmp_path):
 )
 def test_a_bad_source_is_a_usage_error(source, words):
     assert_refused(pythia("stream", source), words, status=2)
+
+
+@pytest.mark.parametrize("option", ["--ca-file=ca.pem", "--retain", "--plot=fan.png"])
+def test_an_option_that_would_do_nothing_is_refused(option):
+    assert_refused(pythia("stream", "-", option, input=""), option.split("=")[0], "needs", status=2)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])

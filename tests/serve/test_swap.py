@@ -1,6 +1,9 @@
 """Replacing the model of a running pipeline."""
 
+import json
 import shutil
+import signal
+import socket
 
 import numpy as np
 import pytest
@@ -8,6 +11,7 @@ import pytest
 from tests.support.command import BUILD, PLUGINS, pythia, run
 from tests.support.models import load_safetensors, save_safetensors
 from tests.support.series import hours, wave, write_csv
+from tools.bench.rig import Stream, free_port, until
 
 
 def swap(*settings):
@@ -78,3 +82,23 @@ def test_the_context_module_changes_with_the_model(model, trained):
     assert carried == [f"{model} f32", f"{trained} f32 corrected"]
     assert [line.split()[0] for line in said] == ["info", "info", "warning", "end"]
     assert "no context module for nullcontext" in said[2]
+
+
+@pytest.mark.parametrize("reads", [False, True])
+def test_events_are_not_dropped_by_a_swap(running, model, trained, tmp_path, reads):
+    """The trained model has the stages that read events, but has met none. Neither ends the stream."""
+    link = tmp_path / "current"
+    link.symlink_to(trained if reads else model)
+    server = running(Stream(f"tcp://:{(port := free_port())}", "--model", link, "--horizon", 2))
+    until(server.is_healthy)
+    records = [{"time": t, "y": t % 7} for t in range(20)]
+    records.insert(18, {"time": 17, "text": "Closed"})
+    with socket.create_connection(("127.0.0.1", port)) as sender:
+        sender.sendall("".join(json.dumps(record) + "\n" for record in records).encode())
+        server.hear("cannot read events")
+        server.reach("forecasts_total", 1)
+        link.unlink()
+        link.symlink_to(model)
+        server.process.send_signal(signal.SIGHUP)
+        server.hear("the old model carries on" if reads else "switched to")
+        assert server.stop() == 0

@@ -9,8 +9,11 @@
 
 static const PtOption options[] = {
     {"every", "LENGTH", .help = "Steps or a duration between a series' forecasts (default: 1)"},
-    {"alert", "RULE", .help = "Such as 'q0.9>80 within 6h'; repeatable (default: anomaly and silent)", .repeats = TRUE},
-    {"records", "A,B", .help = "What to write: forecasts, anomalies, alerts (default: forecasts)"},
+    {"alert", "RULE",
+     .help = "Such as 'q0.9>80 within 6h'; repeatable (default: anomaly and silent)",
+     .repeats = TRUE},
+    {"records", "A,B",
+     .help = "Of forecasts, alerts and anomalies (default: forecasts; for MQTT, alerts too)"},
     {"serve", "[HOST:]PORT", .help = "Serve the live page and the HTTP interface (on 127.0.0.1)"},
     {"serve-names", "A,B", .help = "Host names by which the server is reached"},
     {"state", "DIR", .help = "Keep histories and calibration here across restarts"},
@@ -107,6 +110,32 @@ static gboolean choose_output(GHashTable *parameters, const char *output, GError
   return TRUE;
 }
 
+static gboolean is_secure(const char *location) {
+  return location && g_str_has_prefix(location, "mqtts://");
+}
+
+/* An option that would do nothing must not look as if it did. */
+static gboolean check_options(GHashTable *parameters, const char *source, const char *output,
+                              GError **error) {
+  const struct {
+    const char *names, *need;
+    gboolean met;
+  } rules[] = {
+      {"ca-file,certificate", "an address of mqtts://", is_secure(source) || is_secure(output)},
+      {"key", "--certificate", g_hash_table_contains(parameters, "certificate")},
+      {"retain", "-o mqtt://HOST", output && is_broker(output)},
+      {"serve-names", "--serve", g_hash_table_contains(parameters, "serve")},
+      {"plot", "a series that ends; --serve 8080 draws a live one", FALSE},
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS(rules); i++) {
+    g_auto(GStrv) names = pt_split_list(rules[i].names);
+    for (char **name = names; *name; name++)
+      if (!rules[i].met && g_hash_table_contains(parameters, *name))
+        return pt_fail(error, PT_ERROR_SETTING, "--%s needs %s", *name, rules[i].need);
+  }
+  return TRUE;
+}
+
 /* Calibration, alerts and the page each get a share of what the histories do, as by default. */
 static void share_memory(GHashTable *parameters) {
   const char *memory = g_hash_table_lookup(parameters, "memory");
@@ -120,10 +149,8 @@ static void share_memory(GHashTable *parameters) {
 static gboolean run(PtArguments *arguments, GError **error) {
   GHashTable *parameters = arguments->parameters;
   g_autofree char *output = pt_arguments_take(arguments, "output");
-  if (g_hash_table_contains(parameters, "plot"))
-    return pt_fail(error, PT_ERROR_SETTING,
-                   "a stream has no end to plot at; --serve 8080 draws it live");
-  if (!choose_source(parameters, arguments->operands[0], error) ||
+  if (!check_options(parameters, arguments->operands[0], output, error) ||
+      !choose_source(parameters, arguments->operands[0], error) ||
       !choose_output(parameters, output, error))
     return FALSE;
   share_memory(parameters);
