@@ -4,7 +4,7 @@
 #include "core/live/journal.h"
 #include "core/live/live.h"
 
-#define PT_STATE_RECEIPTS 16384
+#define PT_STATE_RECEIPTS 60000
 
 typedef struct {
   PtLive *live;

@@ -118,7 +118,7 @@ void pt_stage_gauge(gpointer self, const char *name, double value);
  * the journal, and the GBytes "receipts": the newest PT_RECEIPTS_KEPT that it holds, oldest first.
  */
 #define PT_STATE_QUESTION "pythia-state"
-#define PT_RECEIPTS_KEPT 16384
+#define PT_RECEIPTS_KEPT 60000 /* fewer than MQTT has packet numbers */
 
 /* A question that is answered, with nothing, by a stage that wants a live stream's "arrivals". */
 #define PT_ARRIVALS_QUESTION "pythia-wants-arrivals"

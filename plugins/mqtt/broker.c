@@ -15,8 +15,8 @@
 #define BRIEF_SESSION 600
 #define LASTING_SESSION (7 * 24 * 3600)
 
-/* Every message that may come again must still have its receipt. */
-#define UNACKNOWLEDGED (PT_RECEIPTS_KEPT / 2)
+/* The messages that the broker may send ahead of our acknowledgements. */
+#define UNACKNOWLEDGED 8192
 
 void pt_broker_free(PtBroker *broker) {
   mosquitto_destroy(broker->client);
@@ -116,7 +116,7 @@ gboolean pt_broker_prepare(PtBroker *broker, const char *identity, GError **erro
 
 static void wait_for(PtBroker *broker, GCancellable *stop, int milliseconds) {
   GPollFD fds[2] = {{broker ? mosquitto_socket(broker->client) : -1,
-                     G_IO_IN | (broker && mosquitto_want_write(broker->client) ? G_IO_OUT : 0)}};
+                     broker && mosquitto_want_write(broker->client) ? G_IO_OUT : G_IO_IN}};
   gboolean stoppable = g_cancellable_make_pollfd(stop, fds + 1);
   g_poll(fds, 1 + stoppable, milliseconds);
   if (stoppable)

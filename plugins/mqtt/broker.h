@@ -68,7 +68,8 @@ gboolean pt_broker_connect(PtBroker *broker, GCancellable *stop, GError **error)
 /* After the connection is lost: tries until it is back or stopped. */
 gboolean pt_broker_reconnect(PtBroker *broker, GCancellable *stop);
 
-/* Waits up to a second for something to read or, if anything is queued, room to write it. */
+/* Waits up to a second for room to write what is queued or, if nothing is, for something to read.
+ */
 void pt_broker_wait(PtBroker *broker, GCancellable *stop);
 
 /* Handles a packet, if one is there. */

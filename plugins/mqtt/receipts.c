@@ -7,7 +7,7 @@
 #define HASH_FACTOR 0x100000001b3U
 
 PtReceipts pt_receipts_new(GBytes *earlier) {
-  PtReceipts receipts = {g_array_new(FALSE, FALSE, sizeof(guint64))};
+  PtReceipts receipts = {g_array_new(FALSE, FALSE, sizeof(guint64)), .expected = G_MAXUINT};
   if (earlier)
     g_array_append_vals(receipts.kept, g_bytes_get_data(earlier, NULL),
                         g_bytes_get_size(earlier) / sizeof(guint64));
@@ -24,10 +24,15 @@ static guint64 mix(guint64 hash, const void *bytes, gsize size) {
   return hash;
 }
 
-static gboolean holds(const GArray *kept, guint64 receipt) {
-  for (guint i = kept->len; i > 0; i--)
-    if (g_array_index(kept, guint64, i - 1) == receipt)
+void pt_receipts_expect_repeats(PtReceipts *receipts) {
+  receipts->expected = receipts->kept->len - MIN(receipts->kept->len, PT_RECEIPTS_KEPT);
+}
+
+static gboolean is_repeat(PtReceipts *receipts, guint64 receipt) {
+  while (receipts->expected < receipts->kept->len)
+    if (g_array_index(receipts->kept, guint64, receipts->expected++) == receipt)
       return TRUE;
+  receipts->expected = G_MAXUINT;
   return FALSE;
 }
 
@@ -37,8 +42,7 @@ gboolean pt_receipts_add(PtReceipts *receipts, const struct mosquitto_message *m
     return TRUE;
   guint64 receipt = mix(HASH_START, message->topic, strlen(message->topic) + 1);
   receipt = mix(receipt, message->payload, message->payloadlen) << 16 | message->mid;
-  receipts->repeating = receipts->repeating && holds(receipts->kept, receipt);
-  if (receipts->repeating)
+  if (is_repeat(receipts, receipt))
     return FALSE;
   if (receipts->kept->len >= 2 * PT_RECEIPTS_KEPT)
     g_array_remove_range(receipts->kept, 0, PT_RECEIPTS_KEPT);

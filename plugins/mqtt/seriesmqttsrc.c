@@ -9,8 +9,15 @@
 #include "plugins/mqtt/receipts.h"
 #include "plugins/series/reading.h"
 
+#include <sys/socket.h>
+
 #define MOST_MESSAGES 4096
 #define MOST_BYTES (8 << 20)
+
+/* Every message that may come again must still have its receipt, but Mosquitto 2.0.11 sends a whole
+ * backlog without waiting for acknowledgements. So nothing is read while any are unwritten, and the
+ * socket holds few. */
+#define SEND_BUFFER 16384
 
 /* While messages pour in, a batch waits for more, since each batch costs a write to the disk. */
 #define POURING 4
@@ -110,7 +117,10 @@ static void on_subscribe(G_GNUC_UNUSED struct mosquitto *client, void *broker,
 }
 
 static void subscribe(PtMqttSource *self) {
-  self->receipts.repeating = self->broker->resumed;
+  setsockopt(mosquitto_socket(self->broker->client), SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER},
+             sizeof(int));
+  if (self->broker->resumed)
+    pt_receipts_expect_repeats(&self->receipts);
   mosquitto_subscribe_v5(self->broker->client, NULL, self->filter, 1, MQTT_SUB_OPT_SEND_RETAIN_NEW,
                          NULL);
 }
@@ -160,7 +170,8 @@ static gboolean receive(PtMqttSource *self, GCancellable *stop, GError **error) 
   PtBroker *broker = self->broker;
   subscribe(self);
   for (;;) {
-    read_round(self);
+    if (!mosquitto_want_write(broker->client))
+      read_round(self);
     if (!push_round(self))
       return FALSE;
     if (self->granted >= MQTT_RC_UNSPECIFIED)

@@ -120,7 +120,9 @@ def test_results_equal_those_of_a_file(stream, broker, forecast, tmp_path):
 
 def test_records_are_published_in_the_format_asked_for(stream, broker):
     with Client(broker.port, "pythia/#") as listener:
-        server = subscribe(stream, broker, "-o", broker.url, "--records=anomalies", "--format=influx")
+        server = subscribe(
+            stream, broker, "-o", broker.url, "--records=anomalies", "--format=influx"
+        )
         publish(broker, dated("plant/a")[:-1])
         server.reach("forecasts_total", 1)
         publish(broker, dated("plant/a")[-1:])
@@ -259,19 +261,22 @@ def assert_stored(server, broker, count):
     assert server.reach("samples_stored_total", count)["samples_stored_total"] == count
 
 
-@pytest.mark.parametrize("old", [False, True])
-def test_what_was_journalled_but_not_acknowledged_counts_once(stream, broker, tmp_path, old):
+@pytest.mark.parametrize("old, count", [(False, 300), (True, 20_000)])
+def test_what_was_journalled_but_not_acknowledged_counts_once(
+    stream, start_broker, tmp_path, old, count
+):
+    broker = start_broker("allow_anonymous true\nmax_inflight_messages 0")
     relay = Relay(broker, old)
-    server = subscribe(stream, relay, "--state", tmp_path / "state")
+    server = subscribe(stream, relay, "--freq=1s", "--state", tmp_path / "state")
     relay.deaf = True
-    publish(broker, bare(300))
-    server.reach("messages_total", 300)
+    publish(broker, bare(count))
+    server.reach("messages_total", count)
     server.stop(signal.SIGKILL)
     relay.deaf = False
     publish(broker, bare(200))
-    server = subscribe(stream, relay, "--state", tmp_path / "state")
-    assert_stored(server, broker, 500)
-    assert server.metrics()["messages_repeated_total"] == 300
+    server = subscribe(stream, relay, "--freq=1s", "--state", tmp_path / "state")
+    assert_stored(server, broker, count + 200)
+    assert server.metrics()["messages_repeated_total"] == count
 
 
 def test_no_sample_is_lost_to_restarts_under_load(stream, start_broker, tmp_path):

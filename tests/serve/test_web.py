@@ -81,7 +81,14 @@ def test_a_request_names_no_file_or_element(server, name):
         ("target=z", SMALL, '"z"'),
         ("horizon=1+!+fakesink", SMALL, "1 ! fakesink"),
         ("format=xml", SMALL, "xml"),
-        ("", "\n".join(",".join(f"{'c' * (t == 0)}{c * (t + 1) % 997}" for c in range(1, 400)) for t in range(9)), "256 columns"),
+        (
+            "",
+            "\n".join(
+                ",".join(f"{'c' * (t == 0)}{c * (t + 1) % 997}" for c in range(1, 400))
+                for t in range(9)
+            ),
+            "256 columns",
+        ),
         ("format=77", SMALL, "77"),
         ("", gzip.compress(SMALL.encode()), "gzipped"),
         ("horizon=9000&quantiles=" + ",".join(f"0.{i:03}" for i in range(1, 900)), SMALL, "limit"),
