@@ -12,6 +12,9 @@ def running():
     processes = []
     with contextlib.ExitStack() as stack:
         yield lambda process: processes.append(process) or stack.enter_context(process)
+        # Only a process that ends by itself is checked for leaks.
+        for process in reversed(processes):
+            process.stop()
     for process in processes:
         for sign in ("Sanitizer", "runtime error", "CRITICAL", "-WARNING"):
             assert sign not in process.said, process.said

@@ -132,7 +132,7 @@ def test_records_are_published_in_the_format_asked_for(stream, broker):
 
 def test_a_huge_message_does_not_stop_the_rest(stream, broker):
     server = subscribe(stream, broker)
-    publish(broker, [("plant/a", "1" * (2 << 20)), ("plant/b", "[" * 900_000), *dated("plant/c")])
+    publish(broker, [("plant/a", "1" * (2 << 20)), ("plant/b", "{" * 900_000), *dated("plant/c")])
     assert server.reach("messages_total", 21)["malformed_total"] == 1 and server.stop() == 0
 
 
