@@ -1,5 +1,7 @@
 #include "core/series/events.h"
 
+#include "core/series/timecolumn.h"
+
 #include <math.h>
 
 enum { TEXT, TIMESTAMP, START, END, VALUE };
@@ -32,16 +34,16 @@ static gboolean read_time(const PtRecord *record, int column, const Loading *loa
   PtTime like = loading->grid->anchor;
   GTimeZone *zone = loading->grid->zone;
   gboolean numbered = like.notation == PT_NOTATION_NUMBER;
-  PtTimeParser parser = {numbered ? PT_TIMES_NUMBER : PT_TIMES_UNSEEN, PT_SECOND};
   PtTime time;
   if (!*record->fields[column])
     return TRUE;
-  if (!pt_time_parse(&parser, record->fields[column], &time) ||
+  if (!pt_time_parse(record->fields[column], numbered ? PT_UNIT_STEPS : PT_UNIT_AUTO, &time) ||
       (time.notation == PT_NOTATION_NUMBER) != numbered)
-    return refuse(record, column,
-                  numbered ? "is not a number, as the steps of the series are"
-                           : "is not a time such as 2024-01-31T18:00:00",
-                  error);
+    return refuse(
+        record, column,
+        numbered ? "is not a number, as the steps of the series are"
+                 : "is not a time such as 2024-01-31T18:00:00; if it is a number, give --time-unit",
+        error);
   gboolean alike = (time.notation >= PT_NOTATION_UTC) == (like.notation >= PT_NOTATION_UTC);
   if (!alike && !zone && !loading->one_clock)
     return refuse(

@@ -221,7 +221,7 @@ static PtHeading try_separator(const PtOpening *opening, char separator, guint *
   const Record *data = first < split_up->len ? records + first : NULL;
   const Record *header = find_header(records, first, data, opening->wanted);
   PtHeading heading = {separator};
-  if (header && header->valued && data->date >= 0 && header->date == data->date) {
+  if (header && data && header->valued && data->date >= 0 && header->date == data->date) {
     data = header;
     header = NULL;
   } else if (!header && data && data->date < 0 && has_word(data->row)) {

@@ -17,6 +17,7 @@ struct PtMessages {
   GStrv ids;
   PtFaults faults;
   const PtMessage *message; /* in hand */
+  gboolean has_records;     /* of that message */
   gint64 arrival;           /* the last that was used */
 
   PtJsonLines *json;
@@ -140,6 +141,7 @@ static void add_row(PtMessages *self, const char *id, PtTime time, PtNumberStyle
 
 static void take_record(gpointer data, const PtPairs *pairs) {
   PtMessages *self = data;
+  self->has_records = TRUE;
   PtNumberStyle style = {self->options.decimal, PT_POINT_CERTAIN};
   Roles roles = sort_pairs(self, pairs);
   const char *id = make_id(self, pairs, roles.series);
@@ -234,6 +236,7 @@ gboolean pt_messages_add(PtMessages *messages, const PtMessage *message, GError 
           : NULL;
   text = encoding ? decoded : text;
   messages->message = message;
+  messages->has_records = FALSE;
   messages->faults = (PtFaults){(char *)message->topic};
   /* Firmware in C often sends a string's last byte too. */
   size -= text && size > 0 && text[size - 1] == '\0';
@@ -243,6 +246,8 @@ gboolean pt_messages_add(PtMessages *messages, const PtMessage *message, GError 
     take_payload(
         messages,
         g_string_append_len(g_string_truncate(messages->payload, 0), text, (gssize)size)->str);
+  if (!messages->has_records)
+    pt_fault(&messages->faults, 0, "the payload has no record");
   if (!messages->faults.error)
     return TRUE;
   pt_table_resize(table, rows);

@@ -23,15 +23,6 @@ typedef struct {
   PtNotation notation;
 } PtTime;
 
-/* Whether a number is a step, or the first time decides: whether 20240131 is a date, for instance. */
-typedef struct {
-  enum { PT_TIMES_UNSEEN, PT_TIMES_NUMBER } kind;
-  double unit; /* of a step, in microseconds */
-} PtTimeParser;
-
-/* Reads a time on its own, unless its order of day and month is open. */
-gboolean pt_time_parse(PtTimeParser *parser, const char *text, PtTime *time);
-
 /* The notation that can write both, or FALSE if they cannot be put in order. */
 gboolean pt_notation_merge(PtNotation *notation, PtNotation other);
 

@@ -229,8 +229,7 @@ PtDateOrder pt_time_column_order(const PtTimeColumn *column) {
   return orders & (orders - 1) ? PT_ORDER_AUTO : (PtDateOrder)g_bit_nth_lsf(orders, -1);
 }
 
-gboolean pt_time_parse(PtTimeParser *parser, const char *text, PtTime *time) {
-  PtTimeUnit unit = parser->kind == PT_TIMES_NUMBER ? PT_UNIT_STEPS : PT_UNIT_AUTO;
+gboolean pt_time_parse(const char *text, PtTimeUnit unit, PtTime *time) {
   PtTimeColumn column = pt_time_column(&(PtReadOptions){.time_unit = unit}, NULL, FALSE);
   return !pt_time_column_read(&column, text, time);
 }

@@ -47,6 +47,9 @@ PtDateOrder pt_time_column_order(const PtTimeColumn *column);
 /* The unit that was given, or that holds for the files that go with this one. */
 PtTimeUnit pt_time_column_unit(const PtTimeColumn *column);
 
+/* Reads a time on its own, unless its order of day and month is open. */
+gboolean pt_time_parse(const char *text, PtTimeUnit unit, PtTime *time);
+
 /* Whether it is written as a date, be it one that does not exist. A number never is. */
 gboolean pt_looks_like_date(const char *text);
 

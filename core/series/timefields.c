@@ -170,6 +170,8 @@ static gboolean add_named(PtTimeFields *time, Sample sample, const char *named, 
   if (add(time, WHOLE, pt_find_name(names, named)))
     return TRUE;
   g_auto(GStrv) list = pt_split_list(named);
+  if (!*list)
+    return pt_require_name(names, named, source, error) >= 0;
   for (char **name = list; *name; name++) {
     int place = pt_require_name(names, *name, source, error), kind = N_KINDS - 1;
     if (place < 0)

@@ -1,10 +1,10 @@
 /* Times and grids. GLib's calendar is the oracle. */
 #include "core/series/grid.h"
+#include "core/series/timecolumn.h"
 
 static PtTime parse(const char *text) {
-  PtTimeParser parser = {0};
   PtTime time;
-  g_assert_true(pt_time_parse(&parser, text, &time));
+  g_assert_true(pt_time_parse(text, PT_UNIT_AUTO, &time));
   return time;
 }
 

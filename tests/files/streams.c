@@ -91,6 +91,7 @@ static void reads_payloads(void) {
       {"{\"status\": \"ok\"}", NULL},
       {"1,234", NULL},
       {"online", NULL},
+      {"[[[[", NULL},
       {"\xff", NULL},
       {"", NULL},
   };

@@ -58,6 +58,11 @@ def test_gzipped_json_lines(forecast, write, clean, tmp_path):
     assert forecast(tmp_path / "past.gz", "--future", ahead).stdout == clean
 
 
+def test_a_time_column_without_a_name(forecast, write, clean, tmp_path):
+    past = write("indexed.csv", [",Käse,price", *(f"{d},{s},{p}" for d, s, p in PAST)])
+    assert forecast(past, "--future", tmp_path / "ahead.csv").stdout == clean
+
+
 def test_a_pipe_waits_for_the_row_that_decides(forecast):
     text = "date,v\n" + "".join(f"{d:%d/%m/%Y},{s}\n" for d, s, _ in PAST)
     assert rows_of(forecast("-", input=text))[0]["timestamp"] == "2024-02-01"
