@@ -133,19 +133,24 @@ static int find_whole(Sample sample, gboolean by_values) {
   return by_values && find_part(sample, YEAR) >= 0 && find_part(sample, MONTH) >= 0 ? -1 : best;
 }
 
-/* A column of clock times that is not named as one may be the time of sunrise. */
+/* Where no day comes twice, a column of hours or clock times may be that of the peak or of sunrise.
+ */
 static void add_time_of_day(PtTimeFields *time, Sample sample) {
   int last = time->places[time->count - 1];
+  gboolean several = sample.rows->len <= 1 || repeats(sample, last);
   for (int i = 0; sample.names->fields[i]; i++) {
     const char *name = sample.names->fields[i];
-    if (((pt_is_time_name(name) || (i == last + 1 && repeats(sample, last))) &&
-         holds(sample, i, is_clock)) ||
+    gboolean likely =
+        pt_is_any_of(name, (const char *[]){"time", "clock", "uhrzeit", "zeit", NULL}) ||
+        (several && pt_is_time_name(name)) || (i == last + 1 && repeats(sample, last));
+    if ((likely && holds(sample, i, is_clock)) ||
         (i != last && g_ascii_strcasecmp(name, "time") == 0 && holds(sample, i, is_dotted_clock))) {
       add(time, CLOCK, i);
       return;
     }
   }
-  for (int kind = HOUR; kind <= SECOND && holds(sample, find_part(sample, kind), is_small); kind++)
+  for (int kind = HOUR;
+       several && kind <= SECOND && holds(sample, find_part(sample, kind), is_small); kind++)
     add(time, kind, find_part(sample, kind));
 }
 
