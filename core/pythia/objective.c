@@ -8,6 +8,9 @@
 
 #include <math.h>
 
+/* In deviations: no window counts for more than one whose naive error is this. */
+#define EASIEST 0.1
+
 void pt_latent_loss_clear(PtLatentLoss *loss) {
   pt_tensor_unref(loss->jepa);
   pt_tensor_unref(loss->scale);
@@ -109,8 +112,26 @@ gboolean pt_latent_loss(const PtLatentProblem *problem, PtLatentLoss *loss) {
   return TRUE;
 }
 
+/* The scaled error that seasonal naive makes in the history, about half a horizon ahead. */
+static float difficulty(const PtSubject *subject) {
+  const PtWindow *window = subject->window;
+  const double *history = pt_window_history(window, subject->row);
+  int season = pt_step_season(window->grid.step), count = 0;
+  season = season > 0 && season <= window->length / 2 ? season : 1;
+  int lag = season * (1 + (window->horizon - 1) / 2 / season);
+  double total = 0;
+  for (int i = lag; i < window->length; i++) {
+    double miss = pt_scale_apply(subject->tokens->scale, history[i]) -
+                  pt_scale_apply(subject->tokens->scale, history[i - lag]);
+    total += isnan(miss) ? 0 : fabs(miss);
+    count += !isnan(miss);
+  }
+  return total > 0 ? (float)MAX(total / count, EASIEST) : 1;
+}
+
 PtTensor *pt_pinball_loss(const PtBackbone *backbone, const PtQueries *queries,
-                          const PtTensor *scaled) {
+                          const PtTensor *scaled, gboolean relative) {
+  g_autoptr(GArray) terms = pt_terms_new();
   int size = queries->patch_size, observed = 0, patch = 0;
   g_autofree float *truth = g_new(float, (gsize)scaled->rows *size);
   for (int i = 0; i < scaled->rows * size; i++)
@@ -124,6 +145,9 @@ PtTensor *pt_pinball_loss(const PtBackbone *backbone, const PtQueries *queries,
           (float)pt_scale_apply(row->scale, pt_subject_truth(subject, step));
       observed += !isnan(truth[patch * size + step]);
     }
+    float weight = relative && row == subject->tokens ? 1 / difficulty(subject) : 1;
+    for (int i = 0; row == subject->tokens && i < row->n_future; i++)
+      pt_terms_add(terms, 0, patch + i, weight);
     subject += row == subject->tokens;
     patch += row->forecast ? row->n_future : 0;
   }
@@ -135,5 +159,6 @@ PtTensor *pt_pinball_loss(const PtBackbone *backbone, const PtQueries *queries,
   g_autoptr(PtTensor) outcomes = pt_tensor_upload(backbone->device, truth, scaled->rows, size);
   g_autoptr(PtTensor) taus = pt_tensor_upload(backbone->device, levels, 1, backbone->n_levels);
   g_autoptr(PtTensor) sums = pt_pinball(scaled, outcomes, taus);
-  return sum_of(sums, 1.F / (float)observed / (float)backbone->n_levels);
+  g_autoptr(PtTensor) total = pt_mix(sums, terms, 1, NULL);
+  return sum_of(total, 1.F / (float)observed / (float)backbone->n_levels);
 }

@@ -33,6 +33,7 @@ void pt_latent_loss_clear(PtLatentLoss *loss);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PtLatentLoss, pt_latent_loss_clear)
 
 /* The mean over the backbone's levels and the outcomes' steps, in scaled units; NULL if there are
- * no such steps. `scaled` is as read_out() gives it. */
+ * no such steps. `scaled` is as read_out() gives it. With `relative`, each target's is divided by
+ * the naive error in its history, as scores are. */
 PtTensor *pt_pinball_loss(const PtBackbone *backbone, const PtQueries *queries,
-                          const PtTensor *scaled);
+                          const PtTensor *scaled, gboolean relative);

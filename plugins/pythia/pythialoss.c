@@ -11,6 +11,7 @@
 typedef struct {
   PtStage parent;
   int objective, reference, patches;
+  gboolean relative;
   double jepa_weight, scale_weight;
 } PtLoss;
 
@@ -24,6 +25,8 @@ static const PtProperty properties[] = {
      .blurb = "What is compared: forecasts with outcomes, world states with target states, or "
               "only what events were read to do with what they did",
      .choices = "pinball,latent,reading"},
+    {"relative", PT_BOOLEAN, offsetof(PtLoss, relative),
+     .blurb = "Divide each target's pinball loss by the error of seasonal naive in its history"},
     {"jepa-weight", PT_REAL, offsetof(PtLoss, jepa_weight), "1",
      "The weight of the error in direction", 0, 1e6},
     {"scale-weight", PT_REAL, offsetof(PtLoss, scale_weight), "0.05",
@@ -84,9 +87,10 @@ static PtTensor *forecast_loss(const PtLoss *self, GstBuffer *batch, GHashTable 
   const PtTensor *scaled = need(batch, "scaled", "pythiadecode", error);
   if (!scaled)
     return NULL;
-  PtTensor *loss = self->objective == PINBALL
-                       ? pt_pinball_loss(model->backbone, pt_batch_get(batch, "decoded"), scaled)
-                       : NULL;
+  PtTensor *loss =
+      self->objective == PINBALL
+          ? pt_pinball_loss(model->backbone, pt_batch_get(batch, "decoded"), scaled, self->relative)
+          : NULL;
   g_autoptr(PtTensor) reading =
       steering ? pt_steering_loss(steering, pt_batch_get(batch, "unsteered")) : NULL;
   add_term(&loss, terms, "reading", reading, self->objective == PINBALL ? READING_WEIGHT : 1);
