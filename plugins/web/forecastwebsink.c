@@ -66,7 +66,10 @@ static void serve_file(G_GNUC_UNUSED gpointer self, SoupServerMessage *message,
                      : g_str_has_suffix(name, ".css") ? "text/css; charset=utf-8"
                      : g_str_has_suffix(name, ".svg") ? "image/svg+xml"
                                                       : "text/html; charset=utf-8";
-  pt_reply(message, SOUP_STATUS_OK, type, g_string_new(g_bytes_get_data(file, NULL)));
+  if (file)
+    pt_reply(message, SOUP_STATUS_OK, type, g_string_new(g_bytes_get_data(file, NULL)));
+  else
+    pt_reply_text(message, SOUP_STATUS_NOT_FOUND, "there is no such page");
 }
 
 static void serve_list(gpointer stage, SoupServerMessage *message, GHashTable *query) {

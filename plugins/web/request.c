@@ -38,6 +38,8 @@ typedef struct {
 static gboolean set_option(GstElement **elements, const char *name, const char *text,
                            GError **error) {
   g_autoptr(GString) all = g_string_new(NULL);
+  if (!g_utf8_validate(name, -1, NULL) || !g_utf8_validate(text, -1, NULL))
+    return pt_fail(error, PT_ERROR_SETTING, "the options are not UTF-8");
   for (int i = 0; i < SINK; i++) {
     g_auto(GStrv) options = pt_split_list(chain[i].options);
     g_string_append_printf(all, "%s%s", i ? "," : "", chain[i].options);

@@ -89,11 +89,12 @@ def test_a_request_names_no_file_or_element(server, name):
             ),
             "256 columns",
         ),
+        ("quantiles=%ff", SMALL, "UTF-8"),
         ("format=77", SMALL, "77"),
         ("", gzip.compress(SMALL.encode()), "gzipped"),
         ("horizon=9000&quantiles=" + ",".join(f"0.{i:03}" for i in range(1, 900)), SMALL, "limit"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_request_is_told_why(server, query, body, words):
     status, text, headers = ask(server, f"/forecast?{query}", body)
@@ -129,6 +130,7 @@ def test_only_its_own_paths_and_methods(server):
     assert [
         ask(server, path)[0] for path in ("/page/page.js", "/forecast", "/api/series?id=x")
     ] == [404, 405, 404]
+    assert ask(server, "/page.js%00")[0] in (400, 404)
     assert ask(server, "/metrics", SMALL)[0] == 405
     assert ask(server, "/healthz", method="HEAD")[:2] == (200, "")
 
