@@ -15,6 +15,7 @@ G_DECLARE_FINAL_TYPE(PtForecastBin, pt_forecast_bin, PT, FORECAST_BIN, GstBin)
 struct _PtForecastBin {
   GstBin parent;
   GstPad *sink, *source;
+  gint64 entered;      /* when the batch inside came in */
   GThreadPool *loader; /* from PAUSED on */
 
   GRecMutex lock; /* guards the rest; taken after the stream lock */
@@ -98,10 +99,19 @@ static GstPadProbeReturn before_batch(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo
   GPtrArray *windows = pt_batch_get(GST_PAD_PROBE_INFO_BUFFER(probe), "windows");
   LOCK(self);
   hand_over(self);
+  self->entered = g_get_monotonic_time();
   if (windows && windows->len) {
     g_clear_pointer(&self->windows, g_ptr_array_unref);
     self->windows = g_ptr_array_ref(windows);
   }
+  return GST_PAD_PROBE_OK;
+}
+
+static GstPadProbeReturn after_batch(G_GNUC_UNUSED GstPad *pad,
+                                     G_GNUC_UNUSED GstPadProbeInfo *probe, gpointer data) {
+  PtForecastBin *self = data;
+  pt_stage_count(self->chain->decode, "model_seconds_total",
+                 (double)(g_get_monotonic_time() - self->entered) / G_USEC_PER_SEC);
   return GST_PAD_PROBE_OK;
 }
 
@@ -178,6 +188,7 @@ static void pt_forecast_bin_init(PtForecastBin *self) {
   self->sink = add_pad(self, "sink");
   self->source = add_pad(self, "src");
   gst_pad_add_probe(self->sink, GST_PAD_PROBE_TYPE_BUFFER, before_batch, self, NULL);
+  gst_pad_add_probe(self->source, GST_PAD_PROBE_TYPE_BUFFER, after_batch, self, NULL);
   link_chain(self);
 }
 

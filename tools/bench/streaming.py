@@ -20,6 +20,7 @@ from tools.bench.rig import PYTHIA, Broker, Client, Stream
 TICK = 0.01
 BATCH = 32
 REPORTS = 10
+WARM_UPS = 5
 NOISE = random.Random(0)
 SIGNAL = [
     f"{20 + 5 * math.sin(t * math.tau / 48) + 2 * math.sin(t / 37) + NOISE.gauss(0, 0.7):.2f}"
@@ -82,33 +83,47 @@ def start(folder: Path, broker: Broker, plant: Plant, words: list[str]) -> Strea
     return stream
 
 
-def measure_latency(folder: Path, args: argparse.Namespace, words: list[str]) -> list[float]:
-    """Milliseconds from publishing each sample to receiving its forecast, ascending."""
+def measure_latency(
+    folder: Path, args: argparse.Namespace, words: list[str]
+) -> list[tuple[float, float]]:
+    """Milliseconds from sending each sample to getting its forecast, and those in the model."""
     plant, times = Plant(1, 100, args.context), []
     with (
         Broker(folder) as broker,
         Client(broker.port, "results/forecasts/#") as listener,
         Client(broker.port) as sensor,
-        start(folder, broker, plant, words),
+        start(folder, broker, plant, words) as stream,
     ):
         listener.receive()
-        for message in plant.messages(0, args.samples + 5):
-            time.sleep(0.02)
+        for message in plant.messages(0, WARM_UPS + args.samples):
+            before = stream.metrics()["model_seconds_total"]
+            time.sleep(2 * TICK)
             sent = time.perf_counter()
             sensor.publish([message])
             listener.receive()
-            times.append(1000 * (time.perf_counter() - sent))
-    return sorted(times[5:])
+            whole = time.perf_counter() - sent
+            times.append((1000 * whole, 1000 * (stream.metrics()["model_seconds_total"] - before)))
+    return times[WARM_UPS:]
+
+
+def p99(times: list[float]) -> float:
+    return sorted(times)[math.ceil(0.99 * len(times)) - 1]
 
 
 def report_latency(folder: Path, args: argparse.Namespace, shape: list[str]) -> None:
     own = bench(folder, shape, 1, 101)[0]
-    print(f"One sensor, {args.samples} samples. The model's own median time: {own:.1f} ms")
+    print(f"One sensor, {args.samples} samples. The model alone takes a median of {own:.1f} ms.")
     for name, more in (("without --state", []), ("with --state", [f"--state={folder}/one"])):
         times = measure_latency(folder, args, shape + more)
-        median, p99 = statistics.median(times), times[math.ceil(0.99 * len(times)) - 1]
-        print(f"  sample to forecast, {name}: median {median:.1f} ms, p99 {p99:.1f} ms", end="")
-        print(f" = {p99 / own:.2f} of the model's time (aim: under 1.5)")
+        parts = {
+            "sample to forecast": [whole for whole, _ in times],
+            "in the model": [inside for _, inside in times],
+            "outside it": [whole - inside for whole, inside in times],
+        }
+        ratio = p99(parts["sample to forecast"]) / own
+        print(f"  {name}: p99 is {ratio:.2f} times that (aim: under 1.5)")
+        for part, values in parts.items():
+            print(f"    {part}: median {statistics.median(values):.1f}, p99 {p99(values):.1f} ms")
 
 
 def publish_for(
