@@ -39,6 +39,22 @@ static gboolean has_met(const PtModel *model, const char *prefix, const char *ki
   return wanted && (learning || pt_manifest_property(model->manifest, prefix, kind));
 }
 
+/* An error, except in real time, where one message must not end the stream. */
+static gboolean do_without_events(PtContextModule *self, GstBuffer *batch, const char *prefix,
+                                  GError **error) {
+  const PtModel *model = pt_batch_get(batch, "model");
+  g_autofree char *why = g_strdup_printf(
+      "%s cannot read events, since its %s weights were trained without any; `pythia "
+      "train finetune --events` teaches it",
+      model->name, prefix);
+  if (!pt_batch_get(batch, "tick"))
+    return pt_fail(error, PT_ERROR_MODEL, "%s", why);
+  if (!self->noted_events)
+    pt_post_note(self, "%s", why);
+  self->noted_events = TRUE;
+  return TRUE;
+}
+
 gboolean pt_context_module_process(PtContextModule *self, GstBuffer *batch, const char *prefix,
                                    PtContextEncoder encode, GError **error) {
   const PtModel *model = pt_batch_get(batch, "model");
@@ -49,11 +65,9 @@ gboolean pt_context_module_process(PtContextModule *self, GstBuffer *batch, cons
   options.events = has_met(model, prefix, "met-events", options.events, present.events);
   options.covariates =
       has_met(model, prefix, "met-covariates", options.covariates, present.covariates);
-  if (present.events && !options.events && !model->store->rules)
-    return pt_fail(error, PT_ERROR_MODEL,
-                   "%s cannot read events, since its %s weights were trained without any; `pythia "
-                   "train finetune --events` teaches it",
-                   model->name, prefix);
+  if (present.events && !options.events && !model->store->rules &&
+      !do_without_events(self, batch, prefix, error))
+    return FALSE;
   g_autoptr(PtContext) evidence =
       pt_context_gather(scope, queries, pt_batch_get(batch, "texts"), options);
   g_autoptr(PtContext) context =

@@ -9,6 +9,7 @@
 typedef struct {
   PtStage parent;
   PtEvidenceOptions evidence;
+  gboolean noted_events; /* it has said that it cannot read them */
 } PtContextModule;
 
 extern const PtProperty pt_context_module_properties[];

@@ -84,7 +84,7 @@ def test_the_context_module_changes_with_the_model(model, trained):
     assert "no context module for nullcontext" in said[2]
 
 
-@pytest.mark.parametrize("reads", [False])
+@pytest.mark.parametrize("reads", [False, True])
 def test_events_are_not_dropped_by_a_swap(running, model, trained, tmp_path, reads):
     """The trained model has the stages that read events, but has met none. Neither ends the stream."""
     link = tmp_path / "current"
