@@ -13,10 +13,12 @@
     <file>forecast.pipeline</file>
     <file>forecaster.pipeline</file>
     <file>impute.pipeline</file>
+    <file>perturbation.pipeline</file>
     <file>reader.pipeline</file>
     <file>representation.pipeline</file>
     <file>schedule.pipeline</file>
     <file>series.pipeline</file>
+    <file>source.pipeline</file>
     <file>stage1.pipeline</file>
     <file>stage2.pipeline</file>
     <file>stream.pipeline</file>

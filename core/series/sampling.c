@@ -128,6 +128,15 @@ static gboolean draw_run(const Draw *draw, GPtrArray *windows, guint total, GErr
                                           use, draw->validation ? "larger" : "smaller");
 }
 
+static void trim(GPtrArray *windows, gint64 most_values) {
+  for (guint i = 0; i < windows->len; i++) {
+    const PtWindow *window = windows->pdata[i];
+    most_values -= (gint64)window->n_rows * (window->length + window->horizon);
+    if (most_values < 0)
+      g_ptr_array_set_size(windows, (int)MAX(i, 1));
+  }
+}
+
 GPtrArray *pt_draw_batch(PtCorpus *corpus, const PtSampling *sampling, const PtTicket *ticket,
                          GError **error) {
   g_autoptr(GRand) random = pt_random_new(ticket->seed, "corpus");
@@ -144,5 +153,7 @@ GPtrArray *pt_draw_batch(PtCorpus *corpus, const PtSampling *sampling, const PtT
     if (!draw_run(&draw, windows, MIN((int)windows->len + count, sampling->batch_size), error))
       return NULL;
   }
+  if (sampling->batch_values > 0)
+    trim(windows, sampling->batch_values);
   return g_steal_pointer(&windows);
 }

@@ -5,7 +5,7 @@
 #include "core/series/ticket.h"
 
 typedef struct {
-  int batch_size, max_covariates;
+  int batch_size, batch_values, max_covariates;
   double validation_share; /* of each series, at its end */
   double test_share;       /* after that, and never drawn from */
   int distinct;            /* training windows, or 0 for no limit */

@@ -112,6 +112,16 @@ static void distinct_windows_recur(void) {
   g_assert_cmpuint(g_hash_table_size(seen), ==, 10);
 }
 
+static void a_batch_keeps_to_its_values(void) {
+  write_corpus();
+  const char *line = CORPUS "batch-size=16 context=8 horizon=2 covariates=none batch-values=%d";
+  g_autoptr(GPtrArray) some = windows_of(line, 59), one = windows_of(line, 1);
+  gint64 values = 0;
+  for (guint i = 0; i < some->len; i++)
+    values += ((PtWindow *)some->pdata[i])->length + 2;
+  g_assert_true(values > 49 && values <= 59 && one->len == 1);
+}
+
 static void a_file_is_a_corpus(void) {
   write_corpus();
   const char *line = "corpussrc location=corpus/days/series.csv target=y,z covariates=a horizon=1w "
@@ -133,6 +143,7 @@ int main(int argc, char **argv) {
   add_test("/corpus/memory-changes-no-draw", memory_changes_no_draw);
   add_test("/corpus/datasets-can-be-set-aside", datasets_can_be_set_aside);
   add_test("/corpus/distinct-windows-recur", distinct_windows_recur);
+  add_test("/corpus/a-batch-keeps-to-its-values", a_batch_keeps_to_its_values);
   add_test("/corpus/a-file-is-a-corpus", a_file_is_a_corpus);
   return g_test_run();
 }

@@ -89,10 +89,13 @@ static void expand_line(Expansion *expansion, const char *line, GStrvBuilder *ar
   }
 }
 
+static char *include_all(const char *outline);
+
 static gboolean include(const GMatchInfo *match, GString *text, G_GNUC_UNUSED gpointer unused) {
   g_auto(GStrv) parts = g_match_info_fetch_all(match);
   g_autofree char *included = pt_description_built_in(parts[1]);
-  g_string_append(text, included ? included : parts[0]);
+  g_autofree char *whole = included ? include_all(included) : NULL;
+  g_string_append(text, whole ? whole : parts[0]);
   return FALSE;
 }
 
