@@ -47,7 +47,7 @@ def stall(server: Stream, stack: contextlib.ExitStack) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="amazon/chronos-2")
-    parser.add_argument("--ids", type=int, default=100_000)
+    parser.add_argument("--ids", type=int, default=40_000)
     parser.add_argument("--memory", type=int, default=16, help="MiB, as for `pythia stream`")
     args = parser.parse_args()
     choices, sent = random.Random(0), 0
