@@ -65,7 +65,7 @@ static Profile profile_column(const PtTable *table, int column, guint rows) {
 
 gboolean pt_is_key_name(const char *name) {
   g_autofree char *lower = g_ascii_strdown(name, -1);
-  return g_strv_contains((const char *const[]){"", "#", "index", "id", NULL}, lower) ||
+  return g_strv_contains((const char *const[]){"", "#", "index", "id", "record", NULL}, lower) ||
          g_str_has_prefix(lower, "unnamed: ") || g_str_has_suffix(lower, "_id") ||
          g_str_has_suffix(lower, " id");
 }

@@ -1,5 +1,7 @@
 #include "core/series/doubts.h"
 
+#include "core/series/counter.h"
+
 #include <math.h>
 
 /* The share of all times at which a column must differ between rows to be taken for a key. A
@@ -11,7 +13,10 @@
 #define SMALL_COUNT 3
 #define SMALL_SHARE 0.05
 #define LEAST_COUNTS 8
-#define LEAST_ABSENT_SHARE 0.01
+#define LEAST_GAP_SHARE 0.01 /* gaps for each step; one long gap is an outage */
+
+/* Rows may be transactions if this share of them has the time of the row before. */
+#define FURTHER_SHARE 0.1
 
 typedef struct {
   guint rows, times;
@@ -104,7 +109,7 @@ static gboolean check_keys(const PtFrame *frame, const PtFrameOptions *options, 
 }
 
 typedef struct {
-  gint64 counts, small, falls, cells, absent;
+  gint64 counts, small, falls, cells, gaps;
   gboolean irregular;
 } Counts;
 
@@ -115,7 +120,7 @@ static gboolean add_counts(Counts *counts, const PtFrame *frame, const PtSeries 
   double previous = 0;
   for (guint i = 0; i < series->history->len; i++) {
     double value = pt_sample_value(frame, series->history, i, column);
-    counts->absent += i > 0 ? MAX(samples[i].cell - samples[i - 1].cell - 1, 0) : 0;
+    counts->gaps += i > 0 && samples[i].cell > samples[i - 1].cell + 1;
     if (isnan(value))
       continue;
     if (value < 1 || value != floor(value))
@@ -139,9 +144,8 @@ static gboolean check_counts(const PtFrame *frame, guint target, GError **error)
       return TRUE;
   if (counts.counts < LEAST_COUNTS || (double)counts.small < SMALL_SHARE * (double)counts.counts ||
       4 * counts.falls < counts.counts ||
-      (counts.irregular
-           ? frame->fold.aggregate != PT_AGGREGATE_AUTO
-           : (double)counts.absent < MAX(LEAST_ABSENT_SHARE * (double)counts.cells, 2)))
+      (counts.irregular ? frame->fold.aggregate != PT_AGGREGATE_AUTO
+                        : (double)counts.gaps < MAX(LEAST_GAP_SHARE * (double)counts.cells, 2)))
     return TRUE;
   return pt_fail(
       error, PT_ERROR_INPUT,
@@ -154,6 +158,44 @@ static gboolean check_counts(const PtFrame *frame, guint target, GError **error)
           : "--gaps zero if so, or --gaps missing if those steps are unknown");
 }
 
+static gboolean names_amount(const char *name) {
+  PT_STATIC_REGEX(words, "(?<![a-z])(amount|sales|revenue|quantity|qty|debit|credit|umsatz|betrag|"
+                         "montant|importe)(?![a-z])|^(sub)?total$");
+  return g_regex_match(words, name, 0, NULL);
+}
+
+/* Rows that only repeat others, as where exports overlap, are not further transactions. */
+static gboolean lists_transactions(const PtFrame *frame, const PtSeries *series,
+                                   const PtColumn *column) {
+  guint rows = series->history->len, further = 0;
+  PtTally tally = {0};
+  for (guint i = 0; i < rows; i++) {
+    double value = pt_sample_value(frame, series->history, i, column);
+    further += i > 0 && pt_sample_time(frame, series, i) == pt_sample_time(frame, series, i - 1) &&
+               islessgreater(value, tally.latest);
+    pt_tally_add(&tally, value);
+  }
+  return rows >= PT_TELLING_ROWS && !pt_tally_seldom_falls(&tally) &&
+         (series->irregular || further >= FURTHER_SHARE * rows);
+}
+
+/* A till or a bank has a row for each payment. Their mean, held or not, is seldom what is wanted.
+ */
+static gboolean check_amounts(const PtFrame *frame, guint target, GError **error) {
+  if (frame->fold.aggregate != PT_AGGREGATE_AUTO || frame->fold.gaps == PT_GAPS_HOLD ||
+      pt_lists_changes(frame->table->header) || !names_amount(frame->names[target]))
+    return TRUE;
+  guint listed = 0;
+  for (guint s = 0; s < frame->series->len; s++)
+    listed += lists_transactions(frame, pt_frame_series(frame, s), pt_frame_column(frame, target));
+  return 2 * listed <= frame->series->len ||
+         pt_fail(
+             error, PT_ERROR_INPUT,
+             "%s: each row of \"%s\" may be one transaction, since times repeat or are irregular; "
+             "give --aggregate sum --gaps zero --freq 1d for daily totals, or --aggregate mean",
+             frame->table->header->source, frame->names[target]);
+}
+
 gboolean pt_frame_check_doubts(const PtFrame *frame, const PtFrameOptions *options,
                                GError **error) {
   if (frame->by_rows)
@@ -161,7 +203,8 @@ gboolean pt_frame_check_doubts(const PtFrame *frame, const PtFrameOptions *optio
   if (!check_keys(frame, options, error))
     return FALSE;
   for (int target = 0; target < frame->n_targets; target++)
-    if (!check_counts(frame, target, error))
+    if (!check_counts(frame, target, error) ||
+        (!options->step.count && !check_amounts(frame, target, error)))
       return FALSE;
   return TRUE;
 }

@@ -124,6 +124,14 @@ static gboolean fit_new_rate(PtGrid *grid, const GArray *times) {
          fabs(log(pt_step_length(old.step) / pt_step_length(grid->step))) > 0.4;
 }
 
+/* Dates may never be a day apart and still be daily, as those of a market on two days a week are.
+ */
+static gboolean fit_days(PtGrid *grid, const GArray *times, gboolean gappy) {
+  return AT(0).notation == PT_NOTATION_DATE &&
+         pt_grid_fit(grid, (PtStep){PT_UNIT_MICROSECONDS, PT_DAY}, &AT(0), times->len) &&
+         (gappy || fill(grid, times) >= PT_LEAST_FILL);
+}
+
 PtPace pt_pace_find(const GArray *times, const PtPace *usual, gboolean gappy) {
   if (usual && usual->irregular && times->len < PT_TELLING_ROWS)
     return (PtPace){pt_grid_bins(usual->grid.step, pt_times_last(times)), TRUE};
@@ -135,9 +143,7 @@ PtPace pt_pace_find(const GArray *times, const PtPace *usual, gboolean gappy) {
   if (times->len == 1)
     return (PtPace){0};
   g_autoptr(GArray) distances = sorted_distances(times);
-  PtStep day = {PT_UNIT_MICROSECONDS, PT_DAY};
-  if (fit_steady(&grid, times, distances) ||
-      (gappy && AT(0).notation == PT_NOTATION_DATE && pt_grid_fit(&grid, day, &AT(0), times->len)))
+  if (fit_steady(&grid, times, distances) || fit_days(&grid, times, gappy))
     return (PtPace){grid, FALSE};
   return (PtPace){pt_grid_bins(average_step(distances, AT(0).notation), pt_times_last(times)),
                   TRUE};

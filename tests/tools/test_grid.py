@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.support.command import pythia, rows_of, values_of
+from tests.support.command import assert_refused, pythia, rows_of, values_of
 from tests.support.series import hours, wave, write_csv
 
 
@@ -106,3 +106,44 @@ def test_every_command_takes_the_options(model, meter, tmp_path, command):
     done = pythia(*start, meter, "--model", model, *words, "--counters", "kwh")
     assert done.returncode == 0, done.stderr
     assert command == "train" or "taking the largest of each 2h in Asia/Tokyo" in done.stderr
+
+
+def dated(name, days, values):
+    rows = zip(np.datetime64("2024-01-02") + np.array(days), values, strict=True)
+    return f"date,{name}\n" + "".join(f"{day},{value}\n" for day, value in rows)
+
+
+RISING = [100 + i * i for i in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("text", "counter"),
+    [
+        (dated("y", range(30), RISING), True),
+        (dated("index of prices", range(0, 210, 7), RISING), False),
+        (dated("meter", range(0, 210, 7), RISING), True),
+        (dated("y", range(0, 420, 7), RISING * 2), True),
+        ("year,people\n" + "".join(f"{1990 + i},{y}\n" for i, y in enumerate(RISING)), False),
+    ],
+    ids=["daily", "weekly", "named", "reset", "yearly"],
+)
+def test_a_slow_rise_alone_makes_no_counter(forecast, text, counter):
+    assert ("counters" in forecast("-", input=text).stderr) == counter
+
+
+def test_two_days_a_week_are_days_with_gaps(forecast):
+    text = dated("y", [day for day in range(70) if day % 7 in (0, 4)], wave(20))
+    assert "one every 1d (48 steps missing)" in forecast("-", input=text).stderr
+
+
+def test_an_outage_among_small_counts_is_missing(forecast):
+    text = dated("stars", [*range(20), *range(25, 45)], [1, 3, 2, 4] * 10)
+    assert "(5 steps missing)" in forecast("-", input=text).stderr
+
+
+def test_transactions_are_not_averaged_unasked(forecast):
+    days = [i // 3 for i in range(30)]
+    text = dated("Amount", days, wave(30))
+    assert_refused(forecast("-", input=text), "--aggregate sum")
+    assert "added up" in forecast("-", "--aggregate", "sum", input=text).stderr
+    assert "averaged" in forecast("-", input=dated("Amount", days, wave(10).repeat(3))).stderr
