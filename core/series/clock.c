@@ -6,7 +6,7 @@ static void put_oldest_first(const PtFrame *frame, GArray *samples) {
   for (guint i = 1; i < samples->len; i++) {
     gint64 before = pt_sample_stamp(frame, samples, i - 1)->time.time;
     gint64 after = pt_sample_stamp(frame, samples, i)->time.time;
-    balance += (after > before) - (after < before);
+    balance += pt_compare_times(&after, &before);
   }
   PtSample *all = (PtSample *)samples->data;
   for (guint i = 0; balance < 0 && i < samples->len / 2; i++) {

@@ -138,7 +138,7 @@ static gboolean assign_roles(Choice *choice, char *const *ahead, const PtColumnO
   if (!assign_named(choice, targets, PT_ROLE_TARGET, error) ||
       !assign_named(choice, options->known, PT_ROLE_KNOWN, error))
     return FALSE;
-  for (; ahead && *ahead; ahead++) {
+  for (; *ahead; ahead++) {
     int index = pt_find_name(header->columns, *ahead);
     if (index >= 0)
       assign(choice, index, PT_ROLE_KNOWN);

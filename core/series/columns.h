@@ -38,8 +38,8 @@ static inline gboolean pt_cells_equal(double a, double b) {
   return a == b || (isnan(a) && isnan(b) && pt_cell_label(a) == pt_cell_label(b));
 }
 
-/* The PtColumn in use: targets, then past covariates, then known ones. Columns named in `ahead`,
- * which may be NULL, are known.
+/* The PtColumn in use: targets, then past covariates, then known ones. Columns named in `ahead`
+ * are known.
  *
  * The cells of a categorical column are rewritten as numbers. Among the first `history_rows` rows
  * the categories, in sorted order, get 0 to categories - 2; those seen only later get `categories`.

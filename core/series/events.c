@@ -45,7 +45,10 @@ static gboolean read_time(const PtRecord *record, int column, const Loading *loa
                  : "is not a time such as 2024-01-31T18:00:00; if it is a number, give --time-unit",
         error);
   gboolean alike = (time.notation >= PT_NOTATION_UTC) == (like.notation >= PT_NOTATION_UTC);
-  if (!alike && !zone && !loading->one_clock)
+  /* Among whole days, an event belongs to the date that it is written with. */
+  gboolean by_date = MIN(time.notation, like.notation) == PT_NOTATION_DATE &&
+                     pt_step_length(loading->grid->step) >= PT_DAY;
+  if (!alike && !zone && !by_date && !loading->one_clock)
     return refuse(
         record, column,
         time.notation >= PT_NOTATION_UTC
@@ -111,9 +114,9 @@ static gboolean add_record(gpointer data, const PtRecord *record, GError **error
 
 int pt_statement_compare(gconstpointer a, gconstpointer b) {
   const PtStatement *left = a, *right = b;
-  int order = (left->known > right->known) - (left->known < right->known);
+  int order = pt_compare_times(&left->known, &right->known);
   order = order ? order : strcmp(left->text, right->text);
-  return order ? order : (left->start > right->start) - (left->start < right->start);
+  return order ? order : pt_compare_times(&left->start, &right->start);
 }
 
 static void find_latest_ends(GArray *list, guint from) {

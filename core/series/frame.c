@@ -170,10 +170,23 @@ static gboolean choose_lengths(const PtFrame *frame, PtSeries *series,
   return TRUE;
 }
 
+/* A future file may keep the history's header, and leave the targets empty. */
+static GStrv filled_columns(const PtTable *future) {
+  g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+  for (int i = 0; future && i < future->header->n_columns; i++) {
+    guint row = 0;
+    while (row < future->stamps->len && pt_cells_equal(pt_table_row(future, row)[i], NAN))
+      row++;
+    if (row < future->stamps->len)
+      g_strv_builder_add(names, future->header->columns[i]);
+  }
+  return g_strv_builder_end(names);
+}
+
 static gboolean use_columns(PtFrame *frame, guint history_rows, const PtTable *future,
                             const PtColumnOptions *options, GError **error) {
-  frame->columns = pt_choose_columns(frame->table, history_rows,
-                                     future ? future->header->columns : NULL, options, error);
+  g_auto(GStrv) ahead = filled_columns(future);
+  frame->columns = pt_choose_columns(frame->table, history_rows, ahead, options, error);
   if (!frame->columns)
     return FALSE;
   frame->names = g_new0(char *, frame->columns->len + 1);

@@ -199,7 +199,6 @@ gboolean pt_place_series(PtFrame *frame, const PtFrameOptions *options, GError *
     usual = usual_pace(frame, options);
   for (guint i = 0; i < frame->series->len; i++) {
     PtSeries *series = pt_frame_series(frame, i);
-
     if (frame->by_rows)
       place_by_rows(frame, series, usual.grid.step, options->zone);
     else if (!place_by_time(frame, series, &usual, options, error))

@@ -63,6 +63,10 @@ static void times_follow_the_grid(void) {
   assert_events("time,y\n2024-01-01T10:00+02:00,1\n2024-01-01T11:00+02:00,2\n",
                 "text,timestamp\nutc,2024-01-01T08:00Z\nlocal,2024-01-01T10:30\n",
                 "timezone=Europe/Athens", "utc -1 nan nan nan;local -0.5 nan nan nan;|");
+  assert_events("date,y\n2024-01-01,1\n2024-01-02,2\n",
+                "text,timestamp\nx,2024-01-01T12:00-05:00\n", "", "x -0.5 nan nan nan;|");
+  assert_events("date,y\n2024-01-01T00:00-05:00,1\n2024-01-02T00:00-05:00,2\n",
+                "text,timestamp\nx,2024-01-01\n", "", "x -1 nan nan nan;|");
 }
 
 static void ids_choose_series(void) {
@@ -81,7 +85,6 @@ static void bad_files_are_refused(void) {
       {"id,text\nz,x\n", "no id in e.csv matches"},
       {"words\nx\n", "no column \"text\""},
       {"text,timestamp\nx,soon\n", "e.csv:2: \"soon\""},
-      {"text,start\nx,2024-01-02T00:00Z\n", "--timezone"},
       {"text,start\nx,7\n", "is not a time"},
       {"text,value\nx,high\n", "is not a number"},
       {"text,start,end\nx,2024-01-02,2024-01-02\n", "not after the start"},

@@ -147,3 +147,9 @@ def test_transactions_are_not_averaged_unasked(forecast):
     assert_refused(forecast("-", input=text), "--aggregate sum")
     assert "added up" in forecast("-", "--aggregate", "sum", input=text).stderr
     assert "averaged" in forecast("-", input=dated("Amount", days, wave(10).repeat(3))).stderr
+
+
+def test_a_future_file_may_leave_the_target_empty(forecast, tmp_path):
+    future = write_csv(tmp_path / "f.csv", {"t": [3], "y": [None], "x": [7]})
+    done = forecast("-", "--future", future, input="t,y,x\n1,1,5\n2,2,6\n")
+    assert "1 step of y; known ahead x" in done.stderr
