@@ -136,7 +136,9 @@ static gboolean take_word(Pieces *pieces) {
   if (length == 1 && strchr("qwdm", letter) && g_ascii_isdigit(*pieces->at))
     return take_period(pieces, letter);
   gboolean dotted = length == 1 && g_ascii_strncasecmp(pieces->at, ".m.", 3) == 0;
-  if (strchr("ap", letter) && (dotted || (length == 2 && g_ascii_tolower(word[1]) == 'm'))) {
+  gboolean bare = length == 1 && pieces->has_clock && !*pieces->at; /* as in "6:30 p" */
+  if (strchr("ap", letter) &&
+      (dotted || bare || (length == 2 && g_ascii_tolower(word[1]) == 'm'))) {
     pieces->at += dotted ? 3 : 0;
     pieces->half = letter;
     return TRUE;
@@ -159,6 +161,7 @@ static gboolean take_piece(Pieces *pieces) {
   /* What follows is the end of a range, or the name of the zone just given. */
   if ((whole && g_str_has_prefix(at, " - ") &&
        (pieces->has_clock || strlen(at) > strlen(" - 00:00:00 AM"))) ||
+      (whole && *at == '/' && strspn(at + 1, G_CSET_DIGITS) == 4 && at[5] == '-') ||
       (pieces->has_offset && g_str_has_prefix(at, " ("))) {
     pieces->at += strlen(at);
     return TRUE;

@@ -44,7 +44,16 @@ gboolean pt_row_is_total(const PtTextRow *row) {
   guint first = 0;
   while (first < row->count && !*row->fields[first])
     first++;
-  return pt_is_any_of(pt_row_field(row, (int)first), totals);
+  return pt_is_any_of(pt_row_field(row, (int)first), totals) ||
+         (first > 0 && pt_is_any_of(row->fields[row->count - 1], totals));
+}
+
+const char *pt_row_repeated_name(const PtTextRow *names) {
+  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+  for (guint i = 0; i < names->count; i++)
+    if (*names->fields[i] && !g_hash_table_add(seen, names->fields[i]))
+      return names->fields[i];
+  return NULL;
 }
 
 static void describe(Record *record) {
@@ -151,6 +160,14 @@ static guint rank(const Record *record, const Record *data, const char *wanted) 
   return 1 + names + preferences * 2 * SAMPLED_FIELDS;
 }
 
+/* Whether `earlier` heads a table of export details, and `record` the data just below that. */
+static gboolean starts_other_table(const Record *record, const Record *earlier,
+                                   const Record *data) {
+  return record + 1 == data && !record->valued && record->extent == data->row->count &&
+         record[-1].valued && record[-1].row->count == earlier->row->count &&
+         earlier->row->count != data->row->count;
+}
+
 /* Of two that rank alike, the second is a row of units unless something parts them. */
 static const Record *find_header(const Record *records, guint count, const Record *data,
                                  const char *wanted) {
@@ -160,13 +177,25 @@ static const Record *find_header(const Record *records, guint count, const Recor
   for (const Record *record = records; record < records + count; record++) {
     guint own = rank(record, data, wanted);
     parted |= data && !wanted && (record->after_blank || record->valued);
-    if (own > best_rank || (own && own == best_rank && parted && !record->valued)) {
+    if (own > best_rank || (own && own == best_rank && parted && !record->valued) ||
+        (own && best && starts_other_table(record, best, data))) {
       best = record;
       best_rank = own;
       parted = FALSE;
     }
   }
   return best;
+}
+
+/* Names that repeat may have their first words in the row above, as "Hi" and "Low" over "Temp". */
+static PtTextRow *full_names(const Record *header, const Record *above) {
+  const PtTextRow *row = header->row;
+  if (!above || above->valued || above->row->count != row->count || !pt_row_repeated_name(row))
+    return pt_row_copy(row, NULL);
+  g_auto(GStrv) names = g_new0(char *, row->count + 1);
+  for (guint i = 0; i < row->count; i++)
+    names[i] = g_strstrip(g_strjoin(" ", above->row->fields[i], row->fields[i], NULL));
+  return pt_row_copy(&(PtTextRow){names, row->count}, NULL);
 }
 
 static gboolean has_word(const PtTextRow *row) {
@@ -228,7 +257,7 @@ static PtHeading try_separator(const PtOpening *opening, char separator, guint *
     header = data;
   }
   if (header) {
-    heading.names = pt_row_copy(header->row, NULL);
+    heading.names = full_names(header, header > records ? header - 1 : NULL);
     heading.start = header->end;
     heading.row_names = data && has_row_name(header, data);
   } else if (data) {

@@ -28,3 +28,6 @@ gboolean pt_row_is_words(const PtTextRow *row);
 
 /* Whether its first text is "Total" or the like. */
 gboolean pt_row_is_total(const PtTextRow *row);
+
+/* The first name that comes a second time, or NULL. */
+const char *pt_row_repeated_name(const PtTextRow *names);

@@ -1,5 +1,6 @@
 #include "core/series/layout.h"
 
+#include "core/series/heading.h"
 #include "core/series/influx.h"
 
 /* In order of preference. */
@@ -19,12 +20,9 @@ static gboolean is_influx(const PtTextRow *names) {
 }
 
 static gboolean check_names(const PtTextRow *names, const char *source, GError **error) {
-  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-  for (char **name = names->fields; *name; name++)
-    if (**name && !g_hash_table_add(seen, *name))
-      return pt_fail(error, PT_ERROR_INPUT, "%s has two columns called \"%.80s\"; rename one",
-                     source, *name);
-  return TRUE;
+  const char *name = pt_row_repeated_name(names);
+  return !name || pt_fail(error, PT_ERROR_INPUT, "%s has two columns called \"%.80s\"; rename one",
+                          source, name);
 }
 
 static void add_id(PtLayout *layout, int place) {

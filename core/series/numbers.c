@@ -8,10 +8,11 @@
 
 static gboolean is_missing(const char *text) {
   static const char *const spellings[] = {
-      "",        "na",    "n/a",   "nan",    "-nan",   "null",      "unknown", "-",      "--",
-      "---",     "–",     "—",     "?",      ".",      "..",        "...",     "***",    "n.a.",
-      "n/e",     "<na>",  "nat",   "\\n",    "#n/a",   "#na",       "#nv",     "#n/d",   "#div/0!",
-      "#value!", "#ref!", "#num!", "#null!", "#name?", "undefined", "no data", "nodata", NULL};
+      "",          "na",      "n/a",     "nan",     "-nan",  "null",  "unknown", "-",
+      "--",        "---",     "–",       "—",       "?",     ".",     "..",      "...",
+      "***",       "n.a.",    "n/e",     "<na>",    "nat",   "\\n",   "#n/a",    "#na",
+      "#nv",       "#n/d",    "#div/0!", "#value!", "#ref!", "#num!", "#null!",  "#name?",
+      "undefined", "no data", "nodata",  ":",       NULL};
   return pt_is_any_of(text, spellings);
 }
 

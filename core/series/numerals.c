@@ -124,7 +124,10 @@ static char *simplify(const char *text) {
 }
 
 static gboolean read_dressed(const char *text, PtNumeral *numeral) {
+  PT_STATIC_REGEX(nothing, "^(\\$|£|€) *-$|^- *€$"); /* as accountants write it */
   g_autofree char *simple = simplify(text);
+  if (strchr(simple, '-') && g_regex_match(nothing, simple, 0, NULL))
+    *strchr(simple, '-') = '0';
   double sign = 1;
   const char *digits = strlen(simple) < LONGEST ? undress(simple, numeral, &sign) : NULL;
   if (!digits)
@@ -135,6 +138,12 @@ static gboolean read_dressed(const char *text, PtNumeral *numeral) {
   numeral->readings = (isnan(point) ? 0 : PT_DECIMAL_POINT) | (isnan(comma) ? 0 : PT_DECIMAL_COMMA);
   if (islessgreater(point, comma))
     numeral->mark = strchr(digits, ',') ? ',' : '.';
+  /* Sums in these currencies have thousands after a comma, not thousandths. */
+  if (numeral->mark == ',' &&
+      pt_is_any_of(numeral->unit, (const char *[]){"$", "£", "¥", "₹", NULL})) {
+    numeral->readings = PT_DECIMAL_POINT;
+    numeral->mark = 0;
+  }
   /* Nothing with an exponent has thousands marks. */
   if (numeral->mark && strpbrk(digits, "eE")) {
     numeral->readings = numeral->mark == '.' ? PT_DECIMAL_POINT : PT_DECIMAL_COMMA;
@@ -149,13 +158,13 @@ gboolean pt_numeral_read(const char *text, PtNumeral *numeral) {
     return TRUE;
   if (!*text)
     return FALSE;
-  if (strlen(text) < LONGEST && (strpbrk(text, "0123456789") || !g_str_is_ascii(text)) &&
+  if (strlen(text) < LONGEST && (strpbrk(text, "0123456789$") || !g_str_is_ascii(text)) &&
       read_dressed(text, numeral))
     return TRUE;
 
-  /* Whatever else C reads, such as "inf" and "5." */
-  double value;
-  if (!pt_parse_number(text, &value) || isnan(value))
+  /* Google Trends' "<1", and whatever else C reads, such as "inf" and "5." */
+  double value = 0.5;
+  if (!g_str_equal(text, "<1") && (!pt_parse_number(text, &value) || isnan(value)))
     return FALSE;
   *numeral = (PtNumeral){PT_DECIMAL_POINT | PT_DECIMAL_COMMA, {0, value, value}};
   return TRUE;

@@ -144,9 +144,9 @@ gboolean pt_reader_end_line(PtReader *reader, GError **error) {
   return pt_faults_check(&reader->faults, error);
 }
 
-/* As an API's answer is: {"data": [{"v": 1}, {"v": 2}]} */
+/* As an API's answer is: {"data": [{"v": 1}, {"v": 2}]}. pandas keys its lists by time instead. */
 static gboolean is_one_document(const PtReader *reader, const PtTextRow *names) {
-  PT_STATIC_REGEX(listed, "\\.1(\\.|$)");
+  PT_STATIC_REGEX(listed, "\\.(1(\\.|$)|\\d{10,}$|\\d{4}-\\d\\d)");
   gboolean alone =
       pt_scanner_is_keyed(reader->scanner) && !reader->tabulator.table && reader->held->len == 1;
   for (guint i = 0; alone && i < names->count; i++)
@@ -166,7 +166,7 @@ gboolean pt_reader_finish(PtReader *reader, GError **error) {
   if (!live && is_one_document(reader, names))
     return pt_fail(error, PT_ERROR_INPUT,
                    "%s is one JSON object with lists inside; give each row an object of its own, "
-                   "as `jq -c '.data[]'` does",
+                   "as `jq -c '.data[]'` and pandas's orient=\"records\" do",
                    reader->faults.source);
   if (reader->tabulator.table || ((!live || reader->held->len > 0) && start(reader, names)))
     release(reader, names);

@@ -57,7 +57,8 @@ static gboolean find_ids(Reading *reading, char **names, char *const *own, GErro
 }
 
 static void find_timestamp(Reading *reading, const PtTextRow *names, const char *own) {
-  const char *choices[] = {"timestamp", own ? own : "timestamp", "datetime", "date", "none"};
+  const char *choices[] = {"timestamp", own ? own : "timestamp", "datetime", "date", "time",
+                           "none"};
   for (const char **name = choices;
        !pt_time_fields_find(&reading->timestamp, names, reading->rows, *name, "", NULL); name++)
     pt_spread_clear(&reading->timestamp.spread);

@@ -132,7 +132,8 @@ static void take_row(PtSheet *sheet, const PtTextRow *row) {
   /* Units stand above the first row, and notes below the last. */
   gboolean may_be_aside =
       !sheet->has_prose && !sheet->faults->forgiving && (!sheet->has_rows || !full || sheet->note);
-  if (may_be_aside && (pt_row_is_words(row) || (sheet->has_rows && pt_row_is_total(row))) &&
+  if (may_be_aside &&
+      (pt_row_is_words(row) || ((sheet->has_rows || !fits) && pt_row_is_total(row))) &&
       sheet->asides++ < MOST_ASIDES) {
     sheet->note = sheet->note || !sheet->has_rows ? sheet->note : pt_row_copy(row, NULL);
     return;

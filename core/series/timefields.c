@@ -6,8 +6,9 @@
 #define SAMPLED_ROWS 16
 
 /* In order of preference. */
-static const char *const time_names[] = {"_time", "timestamp",    "datetime", "ds",         "date",
-                                         "time",  "last_changed", "ts",       "@timestamp", NULL};
+static const char *const time_names[] = {
+    "_time",        "timestamp", "datetime",   "ds",          "date", "time",
+    "last_changed", "ts",        "@timestamp", "time_period", NULL};
 
 /* These are times only if nothing else is. */
 static const char *const lone_time_names[] = {"t", "step", "period", NULL};

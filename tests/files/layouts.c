@@ -39,6 +39,9 @@ static void finds_the_table(void) {
       {"Station,Leeds\nLatitude,53.8\nExported,2024-02-01\n\nday,v\n" ROWS, READ},
       {"latitude,longitude,zone\n52.5,13.4,GMT\n\ntime,v\n" ROWS, READ},
       {"Details,Values\ndate,v\nyyyy-mm-dd,kW\n" ROWS, READ},
+      {"Meter,Start date,Unit\n17,2024-01-30,W\nstamp,v\n" ROWS, READ},
+      {",Hi,Low\ndate,Temp,Temp\n2024-01-30,2,1\n", "Hi Temp|Low Temp\n2024-01-30 2 1"},
+      {"date,v\n,3.5,Grand total\n" ROWS, READ},
       {"Price,v\nTicker,ACME\nDate,\n" ROWS, READ},
       {"```csv\ndate,v\n" ROWS "```\n", READ},
       {"# date,v\n" ROWS, READ},
@@ -87,6 +90,7 @@ static void finds_the_time(void) {
       {"Year,Quarter,v\n2024,Q2,1\n2024,3,2", "v\n2024-04-01 1\n2024-07-01 2"},
       {"year,week,v\n2024,2,1", "v\n2024-01-08 1"},
       {"YEAR,DOY,v\n2024,60,1", "v\n2024-02-29 1"},
+      {"LAST UPDATE,TIME_PERIOD,v\n2024-03-15,1999,:", "LAST UPDATE|v\n1999 '2024-03-15' _"},
       {"year,v\n1999,1", "v\n1999 1"},
       {"month,v\n202401,1", "v\n2024-01-01 1"},
       {"v,created_at\n1,1700000000", "v\n2023-11-14T22:13:20Z 1"},
@@ -158,6 +162,7 @@ static void reads_json(void) {
        "error: f:2: this JSON object is never closed"},
       {"{\"t\": 1, \"v\": 1}\n{\"t\": 2 \"v\": 1}", "error: f:2: this is not valid JSON"},
       {"{\"data\": [{\"v\": 1}, {\"v\": 2}]}", "error: one JSON object with lists"},
+      {"{\"v\": {\"1704844800000\": 1, \"1704848400000\": 2}}", "error: one JSON object"},
       {"[1, 2]", "error: not a JSON object"},
   };
   CHECK(cases);

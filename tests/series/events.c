@@ -66,7 +66,7 @@ static void times_follow_the_grid(void) {
   assert_events("date,y\n2024-01-01,1\n2024-01-02,2\n",
                 "text,timestamp\nx,2024-01-01T12:00-05:00\n", "", "x -0.5 nan nan nan;|");
   assert_events("date,y\n2024-01-01T00:00-05:00,1\n2024-01-02T00:00-05:00,2\n",
-                "text,timestamp\nx,2024-01-01\n", "", "x -1 nan nan nan;|");
+                "text,time\nx,2024-01-01\n", "", "x -1 nan nan nan;|");
 }
 
 static void ids_choose_series(void) {
@@ -95,6 +95,9 @@ static void bad_files_are_refused(void) {
     write_file("e.csv", cases[i][0]);
     assert_refused(WINDOW, cases[i][1]);
   }
+  write_file("s.csv", "time,y\n2024-01-01T10:00,1\n2024-01-01T11:00,2\n");
+  write_file("e.csv", "text,start\nx,2024-01-02T00:00Z\n");
+  assert_refused(WINDOW, "--timezone");
 }
 
 /* From row 20 on, the second version has other values, signs, categories and events. */
