@@ -41,17 +41,17 @@ static double average(const History *history, int end, int at, int *count) {
 static double noise_of(const History *history, gboolean about_mean) {
   int count = 0, errors = 0;
   double mean = about_mean ? average(history, history->length, history->length, &count) : 0;
-  double squares = 0;
+  double length = 0; /* of the errors as a vector, since their squares may overflow */
   for (int i = about_mean ? 0 : history->season; i < history->length; i++) {
     double expected = about_mean         ? mean
                       : history->seasons ? average(history, i, i, &count)
                                          : history->values[i - history->season];
     double miss = history->values[i] - expected;
     if (!isnan(miss))
-      squares += miss * miss / (history->seasons && !about_mean ? 1 + 1.0 / count : 1);
+      length = hypot(length, miss / sqrt(history->seasons && !about_mean ? 1 + 1.0 / count : 1));
     errors += !isnan(miss);
   }
-  return errors > about_mean ? sqrt(squares / (errors - about_mean)) : 0;
+  return errors > about_mean ? length / sqrt(errors - about_mean) : 0;
 }
 
 static void forecast_row(const PtNaive *naive, PtForecast *forecast, int row,

@@ -61,11 +61,20 @@ static void write_json(GString *text, const Line *lines, guint count) {
   g_string_append(text, "]}\n");
 }
 
+/* In a terminal's columns. */
+static int width_of(const char *name) {
+  g_autoptr(GString) shown = g_string_new(NULL);
+  pt_write_printable(shown, name);
+  int width = 0;
+  for (const char *at = shown->str; *at; at = g_utf8_next_char(at))
+    width +=
+        g_unichar_iszerowidth(g_utf8_get_char(at)) ? 0 : 1 + g_unichar_iswide(g_utf8_get_char(at));
+  return width;
+}
+
 static void write_name(GString *text, const char *name, int width) {
-  gsize start = text->len;
   pt_write_printable(text, name);
-  g_string_append_printf(text, "%*s", MAX(width - (int)g_utf8_strlen(text->str + start, -1), 0),
-                         "");
+  g_string_append_printf(text, "%*s", MAX(width - width_of(name), 0), "");
 }
 
 static const struct {
@@ -94,7 +103,7 @@ static void write_table(GString *text, Line *lines, guint count) {
   gsize shown = G_N_ELEMENTS(columns) - (isnan(lines[count].of[PT_SCORE_LATENT_CORRECTED]) ? 2 : 0);
   lines[count].of[PT_SCORE_MAE] = lines[count].of[PT_SCORE_BIAS] = NAN;
   for (guint i = 0; i < count; i++)
-    width = MAX(width, (int)MIN(g_utf8_strlen(lines[i].name, -1), WIDEST_NAME));
+    width = MAX(width, MIN(width_of(lines[i].name), WIDEST_NAME));
   write_name(text, "", width);
   for (gsize c = 0; c < shown; c++)
     g_string_append_printf(text, " %8s", columns[c].title);

@@ -42,8 +42,6 @@ double pt_score(const PtSums *sums, PtScore score) {
   if (score >= PT_SCORE_BELOW && score < PT_SCORE_BELOW + PT_DECILES)
     return of[PT_SUM_BELOW + score - PT_SCORE_BELOW] / of[PT_SUM_POINTS];
   double top = of[ratios[score].top], bottom = of[ratios[score].bottom];
-  if (is_relative(score) && of[PT_SUM_POINTS] > 0)
-    return top == bottom ? 1 : top / bottom;
   return bottom > 0 ? top / bottom : NAN;
 }
 
@@ -54,7 +52,8 @@ static gboolean is_geometric(PtScore score) {
 void pt_overall_add(PtOverall *overall, const PtSums *group) {
   double value = pt_score(group, overall->score);
   double bounded = is_relative(overall->score) ? CLAMP(value, 1 / MOST_RATIO, MOST_RATIO) : value;
-  if (isnan(value) || (is_geometric(overall->score) && bounded == 0))
+  gboolean flawless = bounded == 0 || group->of[PT_SUM_NAIVE_SCALED] == 0;
+  if (isnan(value) || (is_geometric(overall->score) && flawless))
     return;
   overall->total += is_geometric(overall->score) ? log(bounded) : bounded;
   overall->last = value;

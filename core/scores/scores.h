@@ -31,8 +31,9 @@ extern const char *const pt_score_names[PT_N_SCORES];
 /* One score of one group. */
 double pt_score(const PtSums *sums, PtScore score);
 
-/* One score across groups, leaving out those that lack it. Among several, a ratio to seasonal naive
- * counts as at least 0.01 and at most 100, so that one perfect group cannot decide the mean. */
+/* One score across groups, leaving out those that lack it. So that one group cannot decide a
+ * geometric mean, those where seasonal naive made no error are left out too, and among several a
+ * ratio to it counts as at least 0.01 and at most 100. */
 typedef struct {
   PtScore score;
   double total, last;

@@ -25,8 +25,22 @@ static char *read_targets(PtJsonReader reader) {
   return list->len ? g_strdup(list->str) : NULL;
 }
 
+/* A misspelt key would leave a default in its place. */
+static void check_keys(PtJsonReader reader) {
+  static const char *const known[] = {"dataset", "name",   "targets", "horizon",
+                                      "windows", "season", "context", NULL};
+  g_autoptr(GList) keys = json_object_get_members(reader.object);
+  g_autofree char *choices = g_strjoinv(", ", (char **)known);
+  for (const GList *key = keys; key && !*reader.error; key = key->next)
+    if (!g_strv_contains(known, key->data))
+      g_set_error(reader.error, PT_ERROR, PT_ERROR_INPUT,
+                  "%s: \"%s\" is no key of a group; choose from %s", reader.source,
+                  (const char *)key->data, choices);
+}
+
 /* `names` holds those of the groups before it. */
 static PtSuiteGroup read_group(PtJsonReader reader, const char *home, GHashTable *names) {
+  check_keys(reader);
   PtSuiteGroup group = {
       .folder = g_canonicalize_filename(pt_json_string(reader, "dataset", ""), home),
       .targets = read_targets(reader),

@@ -4,7 +4,7 @@
 #include "core/series/dataset.h"
 
 typedef struct {
-  const char *name; /* interned: "dataset/horizon" */
+  const char *name; /* interned; "dataset/horizon" unless the suite gives one */
   char *folder;     /* of its dataset */
   char *targets;    /* "a,b", or NULL for the dataset's own */
   int horizon, windows;

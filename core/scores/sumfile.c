@@ -35,7 +35,6 @@ static void record_clear(gpointer data) {
   g_free(record->group);
   g_free(record->id);
   g_free(record->target);
-  g_free(record->origin);
 }
 
 typedef struct {
@@ -58,9 +57,10 @@ static gboolean read_record(gpointer data, char **fields, guint count, guint lin
                    "%s:%u: this is not what forecastmetrics format=windows writes; write it again",
                    loading->path, line);
   if (loading->saw_header) {
-    PtSumRecord record = {g_strdup(fields[GROUP]),  g_strdup(fields[ID]),
-                          g_strdup(fields[TARGET]), g_strdup(fields[ORIGIN]),
-                          (gint64)numbers[CELL],    .horizon = (int)numbers[HORIZON]};
+    PtSumRecord record = {g_strdup(pt_csv_field_text(fields[GROUP])),
+                          g_strdup(pt_csv_field_text(fields[ID])),
+                          g_strdup(pt_csv_field_text(fields[TARGET])), (gint64)numbers[CELL],
+                          .horizon = (int)numbers[HORIZON]};
     memcpy(record.sums.of, numbers + FIRST_SUM, sizeof record.sums.of);
     g_array_append_val(loading->records, record);
   }

@@ -8,7 +8,7 @@ void pt_write_scored_header(GString *text);
 void pt_write_scored(GString *text, const PtScored *scored);
 
 typedef struct {
-  char *group, *id, *target, *origin; /* as written */
+  char *group, *id, *target;
   gint64 cell; /* the origin's time in steps, which says whether two windows overlap */
   int horizon;
   PtSums sums;

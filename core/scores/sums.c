@@ -23,12 +23,14 @@ void pt_sums_add(PtSums *total, const PtSums *more) {
     total->of[i] += more->of[i];
 }
 
+char *pt_target_name(const char *id, const char *target) {
+  return id && *id ? g_strconcat(id, "/", target, NULL) : g_strdup(target);
+}
+
 char *pt_scored_group(const PtScored *scored) {
   const PtWindow *window = scored->window;
-  if (window->group)
-    return g_strdup(window->group);
-  const char *id = window->id ? window->id : "";
-  return g_strconcat(id, *id ? "/" : "", window->names[scored->row], NULL);
+  return window->group ? g_strdup(window->group)
+                       : pt_target_name(window->id, window->names[scored->row]);
 }
 
 typedef struct {

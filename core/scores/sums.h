@@ -54,5 +54,8 @@ typedef struct {
 GArray *pt_score_forecasts(PtDevice *device, const GPtrArray *forecasts, int season,
                            GError **error);
 
-/* The group that it is pooled in: the window's, or else "id/target", or "target" without an id. */
+/* "id/target", or "target" without an id. */
+char *pt_target_name(const char *id, const char *target);
+
+/* The group that it is pooled in: the window's, or else that name. */
 char *pt_scored_group(const PtScored *scored);

@@ -13,11 +13,19 @@ void pt_write_number(GString *text, double value, double deviation) {
   g_string_append(text, g_ascii_formatd(number, sizeof number, formats[more], value));
 }
 
-void pt_write_csv_field(GString *text, const char *field) {
+static gboolean is_formula(const char *field) {
   double number;
+  return *field && strchr("=+-@\t\r", *field) && !pt_parse_number(field, &number);
+}
+
+const char *pt_csv_field_text(const char *field) {
+  return field + (*field == '\'' && is_formula(field + 1));
+}
+
+void pt_write_csv_field(GString *text, const char *field) {
   gboolean quoted = strpbrk(field, ",;\"\r\n\t") != NULL;
   g_string_append(text, quoted ? "\"" : "");
-  if (*field && strchr("=+-@\t\r", *field) && !pt_parse_number(field, &number))
+  if (is_formula(field))
     g_string_append_c(text, '\'');
   for (; *field; field++) {
     if (*field == '"')

@@ -22,6 +22,9 @@ void pt_write_tag(GString *text, const char *key, const char *value);
 /* A CSV field, quoted if need be. Text that a spreadsheet would run gets an apostrophe first. */
 void pt_write_csv_field(GString *text, const char *field);
 
+/* Such a field as it was read back, less that apostrophe. */
+const char *pt_csv_field_text(const char *field);
+
 /* A JSON string, with its quotes. */
 void pt_write_json_string(GString *text, const char *string);
 

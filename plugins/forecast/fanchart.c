@@ -1,6 +1,7 @@
 /* The horizontal axis counts steps from the first origin. */
 #include "plugins/forecast/fanchart.h"
 
+#include "core/order.h"
 #include "core/scores/naive.h"
 #include "core/series/place.h"
 
@@ -101,8 +102,7 @@ static PtCurve later_curve(Fan fan, int beyond) {
 }
 
 static int by_level(gconstpointer a, gconstpointer b, gpointer levels) {
-  double left = ((double *)levels)[*(const int *)a], right = ((double *)levels)[*(const int *)b];
-  return (left > right) - (left < right);
+  return pt_compare_doubles((double *)levels + *(const int *)a, (double *)levels + *(const int *)b);
 }
 
 /* Levels pair up from the outside in; one left in the middle is a line, and so is the mean. */

@@ -100,8 +100,8 @@ static gboolean finish(gpointer stage, GError **error) {
                    "nothing can be scored: every value after the origins is missing");
   if (total[PT_SUM_UNSCALED] > 0)
     pt_post_note(self,
-                 "%.0f of %.0f windows are not scored: their history shows no change from one "
-                 "season to the next, so MASE has no scale",
+                 "%.0f of %.0f windows are not scored: their history is no longer than a season, "
+                 "or shows no change from one to the next, so MASE has no scale",
                  total[PT_SUM_UNSCALED], total[PT_SUM_WINDOWS]);
   GString *text = g_string_new(NULL);
   if (self->format != FORMAT_WINDOWS)

@@ -26,8 +26,8 @@ static GPtrArray *simulate(const Case *test, double ratio, GRand *random) {
     GArray *records = g_array_new(FALSE, FALSE, sizeof(PtSumRecord));
     double luck = exp(test->seed_noise * pt_random_normal(random));
     for (int w = 0; w < WINDOWS; w++) {
-      PtSumRecord record = {"shops", w % 2 ? "a" : "b",         "units",
-                            "",      w * test->steps / WINDOWS, HORIZON};
+      PtSumRecord record = {"shops", w % 2 ? "a" : "b", "units", w * test->steps / WINDOWS,
+                            HORIZON};
       record.sums.of[PT_SUM_POINTS] = record.sums.of[PT_SUM_NAIVE_SCALED] = HORIZON;
       for (int step = 0; step < HORIZON; step++)
         record.sums.of[PT_SUM_SCALED] += luck * errors[record.cell + step];

@@ -12,6 +12,7 @@ import pytest
 
 from tests.ablate.toys import day, read_report, write_shops
 from tests.support.command import PYTHIA, assert_refused, launch, pythia
+from tests.support.series import stack, wave, write_csv
 
 
 @pytest.fixture
@@ -148,6 +149,20 @@ def test_names_stay_text(ablate, tmp_path):
     assert list(read_report(tmp_path / "out")) == ["A", "'" + name]
 
 
+def test_constant_series_are_not_compared(ablate, tmp_path):
+    def run(series):
+        days = [day(n) for n in range(200)]
+        columns = stack({name: {"timestamp": days, "y": y} for name, y in series.items()})
+        path = write_csv(tmp_path / "a.csv", columns)
+        return ablate("[A]\n[B]\ntest.pythiadecode.floor = 1e3\n", "-q", data=path)
+
+    assert_refused(run({"flat": [5] * 200}), "nothing to compare")
+    assert run({"ended": [*wave(170), *[0] * 30], "=cmd()": wave(200)}).returncode == 0
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "not scored" in page and "<th>=cmd()/y<" in page and not re.search(r"\bnan\b", page)
+    assert read_report(tmp_path / "out", "'=cmd()/y")["B"]["verdict"] != "identical"
+
+
 @pytest.mark.parametrize(
     ("plan", "words"),
     [
@@ -168,6 +183,10 @@ def test_names_stay_text(ablate, tmp_path):
         ("[A]\ntest.pythiacontext = mine\n", ['no element "mine"']),
         ("[A]\ntest.textembed.replace = zeros\n", ["test.textembed.replace", "pythiadecode"]),
         ("[A]\n[B]\ntest.horizon = 4\n", ["[B] was tested on other windows"]),
+        ("test.filesink = fakesink\n[A]\n[B]\ntest.pythiadecode = pythiadecode\n", ["-o"]),
+        ("[A]\ntrain = stage1\ntest-share = 0\n", ['stage1 of "A"', "test-share is 0"]),
+        ("test.test-share = 0.5\n[A]\ntrain = stage1\n", ["the test's 0.5"]),
+        ("test.hold-out = north\n[A]\ntrain = stage1\n", ["north", "train.exclude"]),
     ],
 )
 def test_a_bad_plan_is_refused(plan, words, ablate):

@@ -69,8 +69,23 @@ def test_a_flat_or_perfect_series_does_not_decide_the_overall_score(tmp_path):
     done = backtest(write_case(tmp_path / "a.csv", series), "--baseline", "last", "--format=json")
     flat, still, high, overall = scores_of(done).values()
     assert "4 of 12 windows are not scored" in done.stderr
-    assert (flat["mase"], still["mase"]) == (None, 1)
-    assert overall["mase"] == pytest.approx(high["mase"] ** 0.5)
+    assert (flat["mase"], still["mase"], still["wsql"]) == (None, None, None)
+    for score in ("mase", "wsql", "model_mase", "naive_mase", "model_wsql", "naive_wsql"):
+        assert overall[score] == high[score]
+
+
+def test_the_bands_of_a_baseline_do_not_overflow(tmp_path):
+    plain = cases.SERIES["high"]
+    path = write_case(tmp_path / "far.csv", {"a": plain, "b": 1e200 * plain})
+    a, b, _ = scores_of(backtest(path, *NAIVE, "--format", "json")).values()
+    assert b["wsql"] == pytest.approx(a["wsql"], rel=1e-4)
+
+
+def test_a_table_lines_up_names_of_any_width(tmp_path):
+    names = ["abcde", "東京é"]
+    path = write_case(tmp_path / "a.csv", dict.fromkeys(names, wave(200)))
+    plain, wide = backtest(path, *NAIVE).stdout.splitlines()[1:3]
+    assert wide == plain.replace(*names)
 
 
 def test_a_counter_is_compared_with_its_repeated_rises(tmp_path):
@@ -116,6 +131,7 @@ def test_the_windows_of_a_series_share_a_chart(case, tmp_path):
 
 def test_what_cannot_be_scored_is_refused(case):
     assert_refused(backtest(case, *NAIVE, "--cross-learning"), "--windows 1", status=2)
+    assert_refused(backtest(case, *NAIVE, "--floor", 5), "--baseline", "--floor", status=2)
     assert_refused(
         backtest(case, *NAIVE, "-q", "--quantiles", "0.1,0.9"), "deciles", "0.2", status=2
     )

@@ -133,6 +133,7 @@ def test_latent_errors_equal_the_training_objective(suite, reader):
         (GROUP | {"horizon": 9, "targets": [3]}, ["targets", "list"]),
         (GROUP | {"horizon": 9, "targets": ["z"]}, ['"z"']),
         (GROUP | {"horizon": 900}, ["900", "shorter"]),
+        (GROUP | {"horizon": 9, "window": 5}, ['"window"', "windows"]),
         (GROUP, ["shop/12", "name"]),
         (7, ["group 2", "dataset"]),
     ],

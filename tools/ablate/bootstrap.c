@@ -60,8 +60,7 @@ GPtrArray *pt_slices_new(const GArray *records, gboolean by_series) {
   for (guint row = 0; row < records->len; row++) {
     const PtSumRecord *record = &g_array_index(records, PtSumRecord, row);
     g_autofree char *name =
-        by_series ? g_strconcat(record->id, *record->id ? "/" : "", record->target, NULL)
-                  : g_strdup(record->group);
+        by_series ? pt_target_name(record->id, record->target) : g_strdup(record->group);
     guint number = number_of(numbers, g_strdup(name));
     if (number == slices->len) {
       PtSlice slice = {g_strdup(name), g_array_new(FALSE, FALSE, sizeof(guint)),

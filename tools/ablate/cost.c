@@ -1,5 +1,6 @@
 #include "tools/ablate/cost.h"
 
+#include "core/order.h"
 #include "tools/ablate/branches.h"
 #include "tools/cli/console.h"
 
@@ -35,10 +36,6 @@ static GstPadProbeReturn on_batch(G_GNUC_UNUSED GstPad *pad, G_GNUC_UNUSED GstPa
   return drop ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
 }
 
-static int ascending(gconstpointer a, gconstpointer b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* `pipeline` is as in pt_job_play(). A test's whole cost counts as its set-up. */
 static gboolean time_pipeline(GstElement *pipeline, PtJob *job, GError **error) {
   g_autoptr(GArray) seconds = g_array_new(FALSE, FALSE, sizeof(double));
@@ -53,7 +50,7 @@ static gboolean time_pipeline(GstElement *pipeline, PtJob *job, GError **error) 
   g_autoptr(GTimer) timer = g_timer_new();
   if (!pt_job_play(job, pipeline, error))
     return FALSE;
-  g_array_sort(seconds, ascending);
+  g_array_sort(seconds, pt_compare_doubles);
   double median = seconds->len ? g_array_index(seconds, double, seconds->len / 2) : 0;
   double beyond = watch.sparse ? watch.dropped : -(double)watch.count;
   job->per_batch = watch.sparse ? 0 : median;

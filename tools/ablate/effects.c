@@ -75,12 +75,23 @@ static PtEffect judge(PtEstimate estimate, gboolean is_baseline, gboolean traine
   };
 }
 
+static gboolean has_scores(const GArray *records) {
+  for (guint i = 0; i < records->len; i++)
+    if (g_array_index(records, PtSumRecord, i).sums.of[PT_SUM_NAIVE_SCALED] > 0)
+      return TRUE;
+  return FALSE;
+}
+
 PtResults *pt_results_new(const PtSchedule *schedule, GError **error) {
   static const PtScore scores[PT_N_METRICS] = {PT_SCORE_MASE, PT_SCORE_WSQL};
   const GPtrArray *variants = schedule->plan->variants;
   g_autoptr(GArray) model = pt_sum_records_load(((PtJob *)schedule->tests->pdata[0])->path, error);
   if (!model)
     return NULL;
+  if (!has_scores(model))
+    return pt_fail_null(error, PT_ERROR_INPUT,
+                        "there is nothing to compare: in every test window the series is constant "
+                        "or repeats exactly; test on other series or a larger test-share");
   g_autoptr(GPtrArray) groups = pt_slices_new(model, FALSE);
   g_autoptr(GPtrArray) parts = pt_slices_new(model, groups->len == 1);
   if (parts->len == 1 || (groups->len == 1 && parts->len > MOST_SERIES))

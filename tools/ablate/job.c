@@ -161,6 +161,9 @@ PtJob *pt_job_new_run(const PtVariant *variant, const char *recipe, int seed, co
 
 static gboolean check_change(const char *target, const char *value, GError **error) {
   g_auto(GStrv) parts = g_strsplit(target, ".", 2);
+  if (g_str_equal(parts[0], "filesink"))
+    return pt_fail(error, PT_ERROR_SETTING,
+                   "test.%s would lose the scores; choose their folder with -o", target);
   g_autoptr(GstElementFactory) factory = gst_element_factory_find(parts[1] ? parts[0] : value);
   if (!factory)
     return pt_fail(error, PT_ERROR_SETTING, "there is no element \"%s\"",
@@ -213,6 +216,35 @@ PtJob *pt_job_new_test(const PtVariant *variant, const PtJob *parent, PtJobOptio
   g_autofree char *partial = g_strconcat(job->path, ".partial", NULL);
   set(job, "scores", partial);
   return g_steal_pointer(&job);
+}
+
+static double share_of(const PtJob *job) {
+  double share;
+  return get(job, "test-share") && pt_parse_number(get(job, "test-share"), &share) ? share : 0;
+}
+
+static gboolean lists(const PtJob *job, const char *name, const char *dataset) {
+  g_auto(GStrv) datasets = pt_split_list(get(job, name));
+  return g_strv_contains((const char **)datasets, dataset);
+}
+
+gboolean pt_job_check_unseen(const PtJob *test, const PtJob *run, GError **error) {
+  if (!get(test, "data") || g_strcmp0(get(test, "data"), get(run, "data")) != 0)
+    return TRUE;
+  if (share_of(run) < share_of(test))
+    return pt_fail(
+        error, PT_ERROR_SETTING,
+        "%s would see the test's windows, since its test-share is %g and the test's %g; %s",
+        run->label, share_of(run), share_of(test),
+        mentions(run, "test-share") ? "set test-share in [plan] alone"
+                                    : "start the recipe with @windows");
+  g_auto(GStrv) held = pt_split_list(get(test, "hold-out"));
+  for (char **dataset = held; *dataset; dataset++)
+    if (!lists(run, "exclude", *dataset) && !lists(run, "hold-out", *dataset))
+      return pt_fail(error, PT_ERROR_SETTING,
+                     "%s would learn from %s, all of which is tested on; name it in train.exclude",
+                     run->label, *dataset);
+  return TRUE;
 }
 
 gboolean pt_job_play(const PtJob *job, GstElement *pipeline, GError **error) {

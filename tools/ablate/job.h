@@ -19,9 +19,9 @@ typedef struct {
 
 typedef struct {
   const char *folder;
-  double steps;   /* a factor for each run's steps */
-  int divisor;    /* of each run's batches to an update */
-  int probe; /* if not 0, the one seed for only a few batches, which measure the cost */
+  double steps; /* a factor for each run's steps */
+  int divisor;  /* of each run's batches to an update */
+  int probe;    /* if not 0, the one seed for only a few batches, which measure the cost */
 } PtJobOptions;
 
 /* `parent` is the run whose model it starts from, or NULL. Both check the settings, as far as that
@@ -32,6 +32,9 @@ PtJob *pt_job_new_test(const PtVariant *variant, const PtJob *parent, PtJobOptio
                        GError **error);
 void pt_job_free(PtJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtJob, pt_job_free)
+
+/* Fails if `run` trains on the part of their data that `test` draws from. */
+gboolean pt_job_check_unseen(const PtJob *test, const PtJob *run, GError **error);
 
 GstElement *pt_job_pipeline(const PtJob *job, GError **error);
 

@@ -187,8 +187,13 @@ static void put_groups(const Page *page, int metric) {
   }
   put(page, "</tr></thead>\n");
   for (guint g = 1; g < page->results->groups->len; g++) {
-    put(page, "<tr><th>%s</th><td>%.4f</td>", (const char *)page->results->groups->pdata[g],
-        pt_effects_of(page->results, page->variants->pdata[0], g)[metric].score);
+    double score = pt_effects_of(page->results, page->variants->pdata[0], g)[metric].score;
+    put(page, "<tr><th>%s</th>", (const char *)page->results->groups->pdata[g]);
+    if (isnan(score)) {
+      put(page, "<td colspan=\"%u\">constant, so not scored</td></tr>\n", page->variants->len);
+      continue;
+    }
+    put(page, "<td>%.4f</td>", score);
     for (guint v = 1; v < page->variants->len; v++) {
       const PtEffect *effect = pt_effects_of(page->results, page->variants->pdata[v], g) + metric;
       put(page, "<td class=\"%s\" style=\"--size:%.2f\" title=\"%s\">", classes[effect->verdict],

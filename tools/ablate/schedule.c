@@ -63,7 +63,12 @@ static gboolean add_trial(PtSchedule *schedule, const PtVariant *variant, int nu
     if (!parent)
       return FALSE;
   }
-  return share(schedule->tests, pt_job_new_test(variant, parent, options, error), trial) != NULL;
+  const PtJob *test =
+      share(schedule->tests, pt_job_new_test(variant, parent, options, error), trial);
+  for (guint i = 0; test && i + 1 < trial->len; i++)
+    if (!pt_job_check_unseen(test, trial->pdata[i], error))
+      return FALSE;
+  return test != NULL;
 }
 
 /* Runs of one seed see the same windows, so they follow each other while those are in the cache. */

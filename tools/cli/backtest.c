@@ -10,6 +10,16 @@ const PtOption pt_scoring_options[] = {
     {0},
 };
 
+gboolean pt_check_baseline(GHashTable *parameters, GError **error) {
+  static const char *const of_models[] = {"model", "context-module", "floor", "latent", NULL};
+  for (const char *const *name = of_models; *name; name++)
+    if (g_hash_table_contains(parameters, "baseline") && g_hash_table_contains(parameters, *name))
+      return pt_fail(
+          error, PT_ERROR_SETTING,
+          "--baseline stands in for the model, so --%s would do nothing; give one of them", *name);
+  return TRUE;
+}
+
 static const PtOption options[] = {
     {"windows", "COUNT", .help = "Origins to forecast each series from (default: 10)"},
     {"stride", "LENGTH", .help = "Steps or a duration between origins (default: the horizon)"},
@@ -24,7 +34,8 @@ static gboolean run(PtArguments *arguments, GError **error) {
     return pt_fail(error, PT_ERROR_SETTING,
                    "with --cross-learning, later windows would show earlier ones their outcomes; "
                    "give --windows 1");
-  return pt_run_on_file(arguments, "backtest", error);
+  return pt_check_baseline(arguments->parameters, error) &&
+         pt_run_on_file(arguments, "backtest", error);
 }
 
 const PtCommand pt_backtest_command = {

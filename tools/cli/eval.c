@@ -15,7 +15,8 @@ static const PtOption options[] = {
 static gboolean run(PtArguments *arguments, GError **error) {
   g_autofree char *description = pt_description_built_in("eval");
   pt_parameters_set(arguments->parameters, "input", arguments->operands[0]);
-  return pt_check_readable(arguments->operands[0], error) &&
+  return pt_check_baseline(arguments->parameters, error) &&
+         pt_check_readable(arguments->operands[0], error) &&
          pt_arguments_run(arguments, description, error);
 }
 
