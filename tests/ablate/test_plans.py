@@ -66,4 +66,5 @@ def test_the_test_reads_data_as_training_does():
         )
 
     only_in_training = {"live", "stride", "batch-size", "distinct", "validation-share"}
-    assert parameters("windows") - parameters("ablate") == only_in_training
+    training = parameters("source") | parameters("perturbation")
+    assert training - parameters("ablate") == only_in_training
