@@ -51,6 +51,7 @@ import('pkgconfig').generate(library, name: 'gst-pythia', filebase: 'gst-pythia'
   requires: ['gio-2.0', 'gstreamer-1.0', 'json-glib-1.0', 'OpenCL'],
   libraries: '-lm')
 
+subdir('models/pythia')
 subdir('plugins')
 subdir('pipelines')
 subdir('tools/ablate')

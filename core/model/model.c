@@ -40,11 +40,11 @@ static char *locate_shipped(GError **error) {
   }
   return pt_fail_null(
       error, PT_ERROR_MODEL,
-      PT_SHIPPED_MODEL " is missing from %s/gst-pythia/models; install gst-pythia again", home);
+      PT_DEFAULT_MODEL " is missing from %s/gst-pythia/models; install gst-pythia again", home);
 }
 
 char *pt_model_locate(const char *name, PtProgress progress, GError **error) {
-  if (g_str_equal(name, PT_SHIPPED_MODEL))
+  if (g_str_equal(name, PT_DEFAULT_MODEL))
     return locate_shipped(error);
   if (!g_file_test(name, G_FILE_TEST_IS_DIR)) {
     if (pt_hub_is_name(name))

@@ -5,8 +5,7 @@
 #include "core/model/backbone.h"
 
 /* The Pythia that ships with the library. */
-#define PT_SHIPPED_MODEL "builtin:pythia"
-#define PT_DEFAULT_MODEL "amazon/chronos-2"
+#define PT_DEFAULT_MODEL "builtin:pythia"
 
 /* The files of a model, ending in NULL. */
 extern const char *const pt_model_files[];

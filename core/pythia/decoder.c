@@ -7,10 +7,10 @@
 #define QUERY_LAYERS 2
 
 static PtTensor *add_to_futures(PtScope scope, const PtTensor *states, const PtQueries *queries,
-                                const PtTensor *latent) {
+                                const PtTensor *latent, float strength) {
   g_autoptr(GArray) terms = pt_terms_new();
   for (int i = 0; i < latent->rows; i++)
-    pt_terms_add(terms, g_array_index(queries->tokens, int, i), i, 1);
+    pt_terms_add(terms, g_array_index(queries->tokens, int, i), i, strength);
   g_autoptr(PtTensor) change = pt_dense_zero(scope, "map", latent, states->columns);
   return pt_mix(change, terms, states->rows, states);
 }
@@ -46,9 +46,10 @@ PtTensor *pt_decode(const PtModel *model, const PtTokens *tokens, const PtTensor
   PtScope scope = pt_scope(model->store, "readout", "readout");
   g_autoptr(PtTensor) x = pt_tensor_ref(states);
   if (latent)
-    pt_tensor_replace(&x, decoding.readout == PT_READOUT_RESIDUAL
-                              ? add_to_futures(scope, states, queries, latent)
-                              : replace_futures(states, queries, latent));
+    pt_tensor_replace(&x,
+                      decoding.readout == PT_READOUT_RESIDUAL
+                          ? add_to_futures(scope, states, queries, latent, (float)decoding.strength)
+                          : replace_futures(states, queries, latent));
   if (queries && decoding.readout == PT_READOUT_QUERY)
     return read_by_queries(scope, backbone, queries, x);
   g_autoptr(PtTokens) seen = decoding.history && decoding.reg

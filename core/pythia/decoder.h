@@ -13,6 +13,7 @@ typedef enum {
 typedef struct {
   int readout;           /* PtReadout */
   gboolean history, reg; /* whether the decoder sees those tokens */
+  double strength;       /* of the residual map */
 } PtDecoding;
 
 /* What read_out() gives, from the encoder's `states` and `latent` [queries, width]. Without

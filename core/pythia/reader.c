@@ -18,9 +18,6 @@
 #define VECTOR_NOISE 0.3
 #define WORD_DROPOUT 0.3
 
-/* To move a forecast for a note that means nothing is worse than to miss one that does. */
-#define DOUBT 0.2
-
 /* A choice this likely is taken at its word, so that a stop is zero at every level. */
 #define SURE 0.8
 
@@ -75,7 +72,7 @@ static GArray *list_words(const GArray *readings, GRand *noise) {
   return terms;
 }
 
-static void choose_gains(PtReading *reading, const float *scores) {
+static void choose_gains(PtReading *reading, const float *scores, double doubt) {
   Choice choices[CHOICES];
   list_choices(choices, reading->text);
   int count = 0;
@@ -96,7 +93,7 @@ static void choose_gains(PtReading *reading, const float *scores) {
   for (int i = 0, choice = 0; i < PT_GAINS; i++) {
     while (choice + 1 < count && below < total * (i + 0.5) / PT_GAINS)
       below += choices[++choice].weight;
-    reading->gains[i] = idle < DOUBT * total ? choices[choice].gain : 1;
+    reading->gains[i] = idle < doubt * total ? choices[choice].gain : 1;
   }
 }
 
@@ -108,11 +105,13 @@ static PtTensor *upload_prior(PtDevice *device, int rows) {
   return pt_tensor_upload(device, prior, rows, CHOICES);
 }
 
-PtTensor *pt_read_events(PtStore *store, const PtTexts *texts, GArray *readings, GRand *noise) {
+PtTensor *pt_read_events(const PtEventReader *reader, GArray *readings) {
+  PtStore *store = reader->store;
+
   PtScope scope = pt_scope(store, "reader", "reader");
-  g_autoptr(PtTensor) x = upload_vectors(store->device, texts, readings, noise);
+  g_autoptr(PtTensor) x = upload_vectors(store->device, reader->texts, readings, reader->noise);
   g_autoptr(PtTensor) table = pt_lookup_table(scope, "words", BUCKETS, WIDTH);
-  g_autoptr(GArray) words = list_words(readings, noise);
+  g_autoptr(GArray) words = list_words(readings, reader->noise);
   pt_tensor_replace(&x, pt_dense(scope, "vector", x, WIDTH));
   pt_tensor_replace(&x, pt_mix(table, words, x->rows, x));
   g_autoptr(PtTensor) prior = upload_prior(store->device, x->rows);
@@ -120,7 +119,7 @@ PtTensor *pt_read_events(PtStore *store, const PtTexts *texts, GArray *readings,
   g_autoptr(GBytes) bytes = pt_tensor_read(scores, NULL);
   for (guint r = 0; bytes && r < readings->len; r++)
     choose_gains(&g_array_index(readings, PtReading, r),
-                 (const float *)g_bytes_get_data(bytes, NULL) + (gsize)r * CHOICES);
+                 (const float *)g_bytes_get_data(bytes, NULL) + (gsize)r * CHOICES, reader->doubt);
   return scores;
 }
 

@@ -14,9 +14,16 @@ typedef struct {
   double gains[PT_GAINS]; /* ascending */
 } PtReading;
 
+typedef struct {
+  PtStore *store;
+  const PtTexts *texts;
+  double doubt; /* an event does nothing if that is at least this likely */
+  GRand *noise; /* blurs the texts, in training; or NULL */
+} PtEventReader;
+
 /* Fills in the gains of `readings`, a GArray of at least one PtReading, and returns their scores
- * [readings, choices]. With `noise`, as in training, the texts are blurred first. */
-PtTensor *pt_read_events(PtStore *store, const PtTexts *texts, GArray *readings, GRand *noise);
+ * [readings, choices].  */
+PtTensor *pt_read_events(const PtEventReader *reader, GArray *readings);
 
 /* A column: how unlikely `scores` find each of the true `gains`, and 0 where that is NaN. */
 PtTensor *pt_reading_errors(const PtTensor *scores, const GArray *readings, const double *gains);

@@ -114,8 +114,7 @@ static PtWindow *make_plain(PtSteering *self, guint index) {
   return plain ? plain : pt_window_ref(window);
 }
 
-PtSteering *pt_steering_new(PtStore *store, GPtrArray *windows, const PtTexts *texts,
-                            GRand *noise) {
+PtSteering *pt_steering_new(const PtEventReader *reader, GPtrArray *windows) {
   g_autoptr(PtSteering) self = g_atomic_rc_box_new0(PtSteering);
   *self = (PtSteering){.windows = g_ptr_array_ref(windows),
                        .plain = pt_windows_new(),
@@ -125,7 +124,7 @@ PtSteering *pt_steering_new(PtStore *store, GPtrArray *windows, const PtTexts *t
     find_places(self, i);
   if (self->places->len == 0)
     return NULL;
-  self->scores = pt_read_events(store, texts, self->readings, noise);
+  self->scores = pt_read_events(reader, self->readings);
   for (guint i = 0; i < windows->len; i++)
     g_ptr_array_add(self->plain, make_plain(self, i));
   return g_steal_pointer(&self);

@@ -16,8 +16,8 @@ typedef struct {
 
 PT_DECLARE_SHARED(PtSteering, pt_steering)
 
-/* NULL if nothing is scheduled. `noise` is as in pt_read_events(), whose error `scores` carries. */
-PtSteering *pt_steering_new(PtStore *store, GPtrArray *windows, const PtTexts *texts, GRand *noise);
+/* NULL if nothing is scheduled. If reading fails, `scores` carries the error. */
+PtSteering *pt_steering_new(const PtEventReader *reader, GPtrArray *windows);
 
 /* The forecast of window `index`, from that of its plain window. */
 PtForecast *pt_steer(const PtSteering *self, guint index, const PtForecast *plain);

@@ -14,12 +14,16 @@
 typedef struct {
   PtStage parent;
   gboolean steer;
+  double doubt;
   GHashTable *noted; /* texts */
 } PtCorrect;
 
 static const PtProperty properties[] = {
     {"steer", PT_BOOLEAN, offsetof(PtCorrect, steer),
      .blurb = "Let scheduled events scale the steps that they cover", .record = PT_RECORD_DEFAULT},
+    {"doubt", PT_REAL, offsetof(PtCorrect, doubt), "0.2",
+     "An event steers only if it is less likely than this to have no effect", 0, 1,
+     .record = PT_RECORD_DEFAULT},
     {0},
 };
 
@@ -58,8 +62,8 @@ static gboolean read_schedule(PtCorrect *self, GstBuffer *batch, GError **error)
     return TRUE;
   g_autoptr(GRand) noise =
       learning && ticket && !ticket->validation ? pt_random_new(ticket->seed, "reader") : NULL;
-  g_autoptr(PtSteering) steering = pt_steering_new(model->store, pt_batch_get(batch, "windows"),
-                                                   pt_batch_get(batch, "texts"), noise);
+  PtEventReader reader = {model->store, pt_batch_get(batch, "texts"), self->doubt, noise};
+  g_autoptr(PtSteering) steering = pt_steering_new(&reader, pt_batch_get(batch, "windows"));
   if (!steering || !pt_buffer_check(steering->scores->buffer, error))
     return !steering;
   if (!ticket && !model->store->rules)

@@ -34,6 +34,9 @@ static const PtProperty properties[] = {
      .blurb = "Add a map of the latent states to the backbone's own, replace those, or read them "
               "with a new decoder",
      .choices = "residual,replace,query", .record = PT_RECORD_DEFAULT},
+    {"strength", PT_REAL, offsetof(PtDecode, decoding.strength), "1",
+     "How much of the residual readout to add; 0 is the backbone", 0, 1,
+     .record = PT_RECORD_DEFAULT},
     {"latent", PT_CHOICE, offsetof(PtDecode, latent),
      .blurb = "The latent states to read: corrected, uncorrected or none",
      .choices = "world,numerical,none", .record = PT_RECORD_DEFAULT},

@@ -14,7 +14,7 @@ static const PtOption options[] = {
 
 static void list(void) {
   g_auto(GStrv) names = pt_hub_list_cached();
-  puts(PT_SHIPPED_MODEL " (default)\n   Pythia on amazon/chronos-2, which is fetched on first use");
+  puts(PT_DEFAULT_MODEL " (default)\n   Pythia on amazon/chronos-2, which is fetched on first use");
   for (char **name = names; *name; name++) {
     g_autofree char *folder = pt_hub_find_cached(*name, pt_model_files);
     const char *kind = folder ? pt_model_identify(folder) : NULL;
