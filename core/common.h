@@ -59,8 +59,8 @@ static inline void pt_progress_report(PtProgress progress, const char *task, dou
 
 /* Declares a GRegex that is compiled once, and matches bytes in any letter case. */
 #define PT_STATIC_REGEX(name, pattern) \
-  static GRegex *name; \
-  if (g_once_init_enter(&name)) \
+  static GRegex *name;                 \
+  if (g_once_init_enter(&name))        \
   g_once_init_leave(&name, g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL))
 
 /* The items of "a, b,c" without their spaces; none for NULL or "". */

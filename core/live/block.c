@@ -60,7 +60,8 @@ gboolean pt_blocks_read(GBytes *file, const char *path, PtBlockFunc func, gpoint
   PtUnpack rest = pt_unpack_bytes(file);
   if (!check_file_head(&rest, path, error))
     return FALSE;
-  for (*whole = PT_FILE_HEAD; rest.left >= PT_BLOCK_HEAD; *whole = g_bytes_get_size(file) - rest.left) {
+  for (*whole = PT_FILE_HEAD; rest.left >= PT_BLOCK_HEAD;
+       *whole = g_bytes_get_size(file) - rest.left) {
     guint64 head[HEAD_WORDS], head_sum = checksum(rest.next, 8 * HEAD_SUM);
     pt_unpack_words(&rest, head, HEAD_WORDS);
     if (head[HEAD_SUM] != head_sum)

@@ -57,7 +57,8 @@ PtSensor *pt_roster_find_excess(const PtRoster *roster, const PtLiveOptions *opt
     return NULL;
   gboolean crowded = roster->newcomers.length > MAX(options->max_series / NEWCOMERS_SHARE, 1) ||
                      roster->newcomer_bytes > options->memory / NEWCOMERS_SHARE;
-  return (crowded || !roster->established.head ? roster->newcomers : roster->established).head->data;
+  return (crowded || !roster->established.head ? roster->newcomers : roster->established)
+      .head->data;
 }
 
 GPtrArray *pt_roster_list(const PtRoster *roster) {

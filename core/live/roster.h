@@ -1,4 +1,5 @@
-/* The sensors of a stream: by id, by when they were last heard, and by how long they have been due. */
+/* The sensors of a stream: by id, by when they were last heard, and by how long they have been due.
+ */
 #pragma once
 
 #include "core/live/sensor.h"

@@ -67,6 +67,7 @@ PtWindow *pt_live_take(PtLive *live) {
   const PtSensor *sensor;
   while (!window && live->news.annotations && (sensor = pt_roster_take_due(&live->roster)))
     if (sensor->settled)
-      window = cut(live, sensor, pt_sensor_latest_origin(sensor, &live->intake.options, FALSE), NULL);
+      window =
+          cut(live, sensor, pt_sensor_latest_origin(sensor, &live->intake.options, FALSE), NULL);
   return window;
 }

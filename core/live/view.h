@@ -3,7 +3,8 @@
 
 #include "core/live/sensor.h"
 
-/* A table without rows, which takes `columns`. Its first labels are the sensor's, after `prefix`. */
+/* A table without rows, which takes `columns`. Its first labels are the sensor's, after `prefix`.
+ */
 PtTable *pt_view_table(const PtSensor *sensor, const char *source, GStrv columns,
                        const char *prefix);
 

@@ -1,7 +1,8 @@
 #include "core/series/faults.h"
 
 /* A value that was cut short may end inside a character. */
-static G_GNUC_PRINTF(3, 0) char *describe(const PtFaults *faults, guint line, const char *format, va_list arguments) {
+static G_GNUC_PRINTF(3, 0) char *describe(const PtFaults *faults, guint line, const char *format,
+                                          va_list arguments) {
   g_autofree char *what = g_strdup_vprintf(format, arguments);
   g_autofree char *message = line ? g_strdup_printf("%s:%u: %s", faults->source, line, what)
                                   : g_strdup_printf("%s: %s", faults->source, what);

@@ -43,7 +43,8 @@ static int by_text(gconstpointer a, gconstpointer b) {
   return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static const char *take_series(const char **at, gboolean with_tags, GString *key, GString *value, PtPairs *pairs) {
+static const char *take_series(const char **at, gboolean with_tags, GString *key, GString *value,
+                               PtPairs *pairs) {
   const char *start = *at;
   if (!take_name(at, ", ", value))
     return MALFORMED;
@@ -85,8 +86,10 @@ const char *pt_influx_read(const char *text, gboolean with_tags, PtPairs *pairs)
     pt_pairs_add(pairs, key->str, value->str);
   } while (*text == ',');
   text += strspn(text, " ");
-  gsize sign = *text == '-', digits = strspn(text + sign, G_CSET_DIGITS), length = digits ? sign + digits : 0;
+  gsize sign = *text == '-', digits = strspn(text + sign, G_CSET_DIGITS),
+        length = digits ? sign + digits : 0;
   if (length)
-    pt_pairs_add(pairs, PT_INFLUX_TIME, g_string_append_len(g_string_truncate(value, 0), text, (gssize)length)->str);
+    pt_pairs_add(pairs, PT_INFLUX_TIME,
+                 g_string_append_len(g_string_truncate(value, 0), text, (gssize)length)->str);
   return text[length + strspn(text + length, " \t\r")] ? MALFORMED : NULL;
 }

@@ -28,7 +28,12 @@ struct PtJsonLines {
 
 PtJsonLines *pt_json_lines_new(PtFaults *faults, PtPairsFunc on_record, gpointer data) {
   PtJsonLines *json = g_new(PtJsonLines, 1);
-  *json = (PtJsonLines){faults, on_record, data, .path = g_string_new(NULL), .value = g_string_new(NULL), .pairs = {g_string_new(NULL)}};
+  *json = (PtJsonLines){faults,
+                        on_record,
+                        data,
+                        .path = g_string_new(NULL),
+                        .value = g_string_new(NULL),
+                        .pairs = {g_string_new(NULL)}};
   return json;
 }
 
@@ -44,7 +49,8 @@ gboolean pt_json_lines_recognise(const char *text) {
   const char *inside = text + strspn(text, "[" BLANKS);
   if (*inside == '{')
     return strchr("\"}", inside[1 + strspn(inside + 1, BLANKS)]) != NULL;
-  return inside > text && (!*inside || *inside == ']' || (g_ascii_isdigit(*inside) && g_str_has_suffix(text, "]")));
+  return inside > text &&
+         (!*inside || *inside == ']' || (g_ascii_isdigit(*inside) && g_str_has_suffix(text, "]")));
 }
 
 /* The four digits after "\u", or -1. */
@@ -62,7 +68,8 @@ static gboolean take_escape(const char **at, GString *text) {
   static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
   char letter = *(*at)++;
   if (letter != 'u')
-    return letter && strchr(letters, letter) && g_string_append_c(text, meanings[strchr(letters, letter) - letters]);
+    return letter && strchr(letters, letter) &&
+           g_string_append_c(text, meanings[strchr(letters, letter) - letters]);
   int code = take_code(at);
   if (code >= 0xd800 && code < 0xdc00 && g_str_has_prefix(*at, "\\u")) {
     const char *after = *at + 2;
@@ -72,7 +79,8 @@ static gboolean take_escape(const char **at, GString *text) {
       *at = after;
     }
   }
-  return code >= 0 && g_string_append_unichar(text, code && g_unichar_validate(code) ? code : 0xfffd);
+  return code >= 0 &&
+         g_string_append_unichar(text, code && g_unichar_validate(code) ? code : 0xfffd);
 }
 
 static gboolean take_string(const char **at, GString *text) {
@@ -127,7 +135,9 @@ static const char *take_name(PtJsonLines *json, const char **at) {
     return NOT_JSON;
   level->items++;
   json->expected = level->closer == ']' ? VALUE : COLON;
-  return json->path->len > PT_MAX_KEY_BYTES ? "this key is longer than " G_STRINGIFY(PT_MAX_KEY_BYTES) " bytes" : NULL;
+  return json->path->len > PT_MAX_KEY_BYTES
+             ? "this key is longer than " G_STRINGIFY(PT_MAX_KEY_BYTES) " bytes"
+             : NULL;
 }
 
 static const char *take_value(PtJsonLines *json, const char **at) {
@@ -138,14 +148,17 @@ static const char *take_value(PtJsonLines *json, const char **at) {
   pt_pairs_add(&json->pairs, json->path->str, json->value->str);
   json->expected = COMMA;
   if (json->pairs.count > PT_MAX_KEYS || json->pairs.text->len > PT_MAX_LINE_BYTES)
-    return "this object has more than " G_STRINGIFY(PT_MAX_KEYS) " values or 16 MiB; give each row an object of its own";
+    return "this object has more than " G_STRINGIFY(
+        PT_MAX_KEYS) " values or 16 MiB; give each row an object of its own";
   return NULL;
 }
 
 static const char *take_between_records(PtJsonLines *json, const char **at, guint line) {
   char c = *(*at)++;
   if (c != '{')
-    return strchr("[],", c) ? NULL : "this is not a JSON object; give each row one, with a key for each column";
+    return strchr("[],", c)
+               ? NULL
+               : "this is not a JSON object; give each row one, with a key for each column";
   pt_pairs_start(&json->pairs, line);
   g_string_truncate(json->path, 0);
   json->spread = !(*at)[strspn(*at, BLANKS)];
@@ -153,7 +166,8 @@ static const char *take_between_records(PtJsonLines *json, const char **at, guin
 }
 
 static const char *take_token(PtJsonLines *json, const char **at) {
-  if ((json->expected == ITEM || json->expected == COMMA) && **at == json->levels[json->depth - 1].closer) {
+  if ((json->expected == ITEM || json->expected == COMMA) &&
+      **at == json->levels[json->depth - 1].closer) {
     ++*at;
     json->expected = COMMA;
     if (--json->depth == 0)

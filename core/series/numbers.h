@@ -39,7 +39,8 @@ void pt_number_observe(PtNumberStyle *style, PtNumberColumn *column, const char 
 gboolean pt_number_is_open(const PtNumberStyle *style, const PtNumberColumn *column);
 
 /* A number at odds with the earlier ones of its column is text. */
-PtCellKind pt_number_read(PtNumberStyle *style, PtNumberColumn *column, const char *text, double *value);
+PtCellKind pt_number_read(PtNumberStyle *style, PtNumberColumn *column, const char *text,
+                          double *value);
 
 /* Why text that looks like a number was not read as one, to follow its name in a sentence. NULL for
  * ordinary words. */

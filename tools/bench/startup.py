@@ -41,7 +41,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
 
-    folder = subprocess.check_output([str(PYTHIA), "models", "pull", "amazon/chronos-2"], text=True).strip()
+    folder = subprocess.check_output(
+        [str(PYTHIA), "models", "pull", "amazon/chronos-2"], text=True
+    ).strip()
     ours = [str(PYTHIA), "forecast", args.file, "--target", args.target, "--covariates", "none"]
     ours += ["--horizon", "96", "--model", folder]
     python = [sys.executable, "-c", SCRIPT, args.file, args.target]
