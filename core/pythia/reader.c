@@ -150,8 +150,10 @@ PtTensor *pt_reading_errors(const PtTensor *scores, const GArray *readings, cons
 
 char *pt_reading_describe(const PtReading *reading) {
   double median = pt_reading_median(reading);
-  if (median == 0 || median == 1)
-    return g_strdup(median == 0 ? "a stop" : "no change");
+  if (median == 1)
+    return g_strdup("no change");
+  if (median == 0)
+    return g_strdup(reading->gains[PT_GAINS - 1] == 0 ? "a stop" : "probably a stop");
   return g_strdup_printf(
       "a %s of %s%.0f%%", median < 1 ? "fall" : "rise",
       reading->gains[PT_GAINS / 4] == reading->gains[3 * PT_GAINS / 4] ? "" : "about ",

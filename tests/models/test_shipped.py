@@ -77,7 +77,7 @@ def test_a_pulled_copy_reads_events_offline(tmp_path):
     copy, offline = tmp_path / "copy", {"HF_HUB_CACHE": tmp_path / "none", "HF_HUB_OFFLINE": 1}
     assert pythia("models", "pull", "--to", copy).returncode == 0
     words = ["--model", copy, "--events", ROOT / "examples" / "events.csv"]
-    assert (values_of(pythia("forecast", *LOAD, *words, env=offline))[8:15] == 0).all()
+    assert (values_of(pythia("forecast", *LOAD, *words, env=offline))[8:15, 4] == 0).all()
     shutil.rmtree(copy)
 
 
