@@ -120,8 +120,9 @@ def report_latency(folder: Path, args: argparse.Namespace, shape: list[str]) -> 
             "in the model": [inside for _, inside in times],
             "outside it": [whole - inside for whole, inside in times],
         }
-        ratio = p99(parts["sample to forecast"]) / own
-        print(f"  {name}: p99 is {ratio:.2f} times that (aim: under 1.5)")
+        whole = p99(parts["sample to forecast"])
+        print(f"  {name}: p99 is {whole / own:.2f} times that (aim: under 1.5),", end=" ")
+        print(f"and {whole / p99(parts['in the model']):.2f} times the model's p99 meanwhile")
         for part, values in parts.items():
             print(f"    {part}: median {statistics.median(values):.1f}, p99 {p99(values):.1f} ms")
 
@@ -147,7 +148,7 @@ def publish_for(
 
 
 def report_load(folder: Path, args: argparse.Namespace, shape: list[str]) -> None:
-    batch = batch_figure(folder, shape, args.repeats)
+    batches = [batch_figure(folder, shape, args.repeats)]
     plant = Plant(args.sensors, 1000 * args.sensors // args.rate, args.context)
     print(
         f"{args.sensors} sensors, {args.rate} samples a second, with --state, --serve and -o mqtt://"
@@ -164,6 +165,9 @@ def report_load(folder: Path, args: argparse.Namespace, shape: list[str]) -> Non
         except TimeoutError:
             end = stream.metrics()
         status = stream.stop()
+    batches.append(batch_figure(folder, shape, args.repeats))
+    batch = statistics.mean(batches)
+    print(f"  batches before and after: {batches[0]:.1f} and {batches[1]:.1f} a CPU-second")
     forecasts, cpu = (last[name] - first[name] for name in ("forecasts_total", "cpu_seconds_total"))
     lost = last["sent"] - (end["samples_total"] - first["samples_total"])
     before, after = (mark["resident_memory_bytes"] / 1e6 for mark in (middle, last))
