@@ -38,6 +38,10 @@ static void gather(PtTable **all, PtTable *part) {
   if (!part)
     return;
   *all = *all ? *all : pt_table_new(part->header);
+  /* Before its first sample, a live stream has only provisional columns. */
+  if ((*all)->stamps->len == 0)
+    pt_table_widen(*all, part->header);
+
   for (guint i = 0; i < part->events->len; i++)
     g_array_index(part->events, PtRemark, i).row += (*all)->stamps->len;
   gsize count;

@@ -49,9 +49,7 @@ void pt_fuzz(const guint8 *data, gsize size) {
   g_autofree char *whole = dump_bytes(bytes, size, size, options, use);
   g_autofree char *pieces = dump_bytes(bytes, size, 7, options, use);
   g_assert_true(g_utf8_validate(whole, -1, NULL));
-  /* Before its first sample, a live stream has only provisional columns. */
-  const char *from = use == (PT_READ_LIVE | PT_READ_PROMPTLY) ? "\n" : "";
   /* How much zlib yields of damaged data depends on how much it was given. */
   if (!strstr(whole, "gzip") && !strstr(pieces, "gzip"))
-    g_assert_cmpstr(strstr(whole, from), ==, strstr(pieces, from));
+    g_assert_cmpstr(whole, ==, pieces);
 }
