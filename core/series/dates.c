@@ -112,9 +112,9 @@ static gboolean take_period(Pieces *pieces, char letter) {
 
 static gboolean take_zone_name(Pieces *pieces, const char *name) {
   gsize length = strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/_+-");
-  pieces->at = name + length;
-  if (length >= sizeof pieces->spelling->zone)
+  if (name + length <= pieces->at || length >= sizeof pieces->spelling->zone)
     return FALSE;
+  pieces->at = name + length;
   if (!pieces->has_offset)
     g_strlcpy(pieces->spelling->zone, name, length + 1);
   return TRUE;

@@ -126,3 +126,10 @@ def test_a_checkpoint_header_past_a_limit(write, tmp_path, header):
         "forecast", write("f", ["v", "1", "2"]), "--model", tmp_path, preexec_fn=cap_memory
     )
     assert_refused(done, "the header of", "past the limits")
+
+
+def test_a_zone_name_that_is_not_ascii_is_refused(forecast, tmp_path):
+    path = tmp_path / "zone.csv"
+    path.write_text("time,v\n2024-01-01 01:00,1\n2024-01-01 02:00 Évora/Alto,2\n", encoding="utf-8")
+    done = forecast(path)
+    assert done.returncode == 1 and "Alto" in done.stderr
