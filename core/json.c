@@ -52,6 +52,11 @@ JsonObject *pt_json_load(const char *path, GError **error) {
               : NULL;
 }
 
+char *pt_json_format(JsonObject *object, gboolean pretty) {
+  g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), object);
+  return json_to_string(root, pretty);
+}
+
 static JsonNode *member(JsonObject *object, const char *key) {
   JsonNode *node = object ? json_object_get_member(object, key) : NULL;
   return node && !JSON_NODE_HOLDS_NULL(node) ? node : NULL;

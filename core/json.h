@@ -1,4 +1,4 @@
-/* Reading JSON that someone else wrote. */
+/* Reading JSON that someone else wrote, and writing our own. */
 #pragma once
 
 #include "core/common.h"
@@ -12,6 +12,9 @@
 /* The object in `text`. `source` names it in errors. */
 JsonObject *pt_json_parse(const char *text, gsize length, const char *source, GError **error);
 JsonObject *pt_json_load(const char *path, GError **error);
+
+/* The text of `object`: indented if `pretty`, else on one line. */
+char *pt_json_format(JsonObject *object, gboolean pretty);
 
 /* Reads the members of an object and keeps the first error, so that a run of reads needs one
  * check. An absent or null member gives `fallback`, as does one that is refused. */

@@ -169,8 +169,7 @@ gboolean pt_safetensors_save(const PtSafetensors *file, const char *path, GError
     offset = end;
   }
 
-  g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), header);
-  g_autofree char *json = json_to_string(root, FALSE);
+  g_autofree char *json = pt_json_format(header, FALSE);
   GString *start = g_string_new(json);
   while ((LENGTH_BYTES + start->len) % ALIGNMENT != 0)
     g_string_append_c(start, ' ');
