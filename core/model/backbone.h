@@ -9,8 +9,16 @@
 
 typedef struct PtBackbone PtBackbone;
 
+/* What a backbone's makers do around it by default. */
+typedef struct {
+  gboolean stretch, mirror, difference; /* the views that they forecast and blend */
+  gboolean round;                       /* a history of whole numbers gets whole forecasts */
+  int batch_rows;                       /* who learns from whom, under cross-learning */
+} PtCustoms;
+
 typedef struct {
   const char *name;
+  PtCustoms customs;
   gboolean (*recognises)(JsonObject *config);
   /* Both fail through `loader->error`. */
   PtBackbone *(*load)(PtJsonReader config, PtLoader *loader, PtPrecision precision,

@@ -9,10 +9,6 @@
 
 #define PATHS 9
 
-static GPtrArray *forecasts_new(void) {
-  return g_ptr_array_new_with_free_func((GDestroyNotify)pt_forecast_unref);
-}
-
 static gboolean unscale_row(const PtBackbone *backbone, PtForecast *forecast, int index,
                             const PtTokenRow *row, const float *scaled) {
   int size = backbone->patching.size, n_levels = backbone->n_levels;
@@ -37,7 +33,7 @@ static GPtrArray *unscale(const PtBackbone *backbone, const GPtrArray *windows,
     return NULL;
   const float *next = g_bytes_get_data(bytes, NULL);
   const PtTokenRow *rows = pt_tokens_row(tokens, 0);
-  g_autoptr(GPtrArray) forecasts = forecasts_new();
+  g_autoptr(GPtrArray) forecasts = pt_forecasts_new();
   for (guint w = 0; w < windows->len; w++) {
     const PtWindow *window = windows->pdata[w];
     int n_rows = rows[window->n_rows - 1].forecast ? window->n_rows : window->n_targets;

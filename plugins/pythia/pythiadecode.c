@@ -128,8 +128,7 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
       pt_read_forecasts(backbone, queries->windows, queries->layout, scaled, error);
   if (!plain)
     return FALSE;
-  g_autoptr(GPtrArray) forecasts =
-      g_ptr_array_new_with_free_func((GDestroyNotify)pt_forecast_unref);
+  g_autoptr(GPtrArray) forecasts = pt_forecasts_new();
   for (guint i = 0; i < plain->len; i++) {
     g_autoptr(PtForecast) steered =
         steering ? pt_steer(steering, i, plain->pdata[i]) : pt_forecast_ref(plain->pdata[i]);

@@ -11,9 +11,6 @@
 #define TOKENS_PER_CPU_CORE 512
 #define TOKENS_ON_GPU 32768
 
-/* The batch size of Chronos-2's own library, which decides who learns from whom. */
-#define CROSS_LEARNING_ROWS 256
-
 typedef struct {
   PtStage parent;
   char *model_name, *device;
@@ -103,10 +100,14 @@ static gboolean answer(gpointer stage, GstStructure *question) {
   if (!self->model || !gst_structure_has_name(question, PT_LIMITS_QUESTION))
     return gst_structure_has_field(question, "chain") || gst_structure_has_field(question, "model");
   const PtBackbone *backbone = self->model->backbone;
+  const PtCustoms *customs = &backbone->class->customs;
   const PtDeviceInfo *device = backbone->device->info;
   gst_structure_set(question, "context", G_TYPE_INT, backbone->patching.max_context, "reach",
                     G_TYPE_INT, pt_backbone_reach(backbone), "patch", G_TYPE_INT,
-                    backbone->patching.size, "rows", G_TYPE_INT, CROSS_LEARNING_ROWS, NULL);
+                    backbone->patching.size, "rows", G_TYPE_INT, customs->batch_rows, NULL);
+  gst_structure_set(question, "stretch", G_TYPE_BOOLEAN, customs->stretch, "mirror", G_TYPE_BOOLEAN,
+                    customs->mirror, "difference", G_TYPE_BOOLEAN, customs->difference, "round",
+                    G_TYPE_BOOLEAN, customs->round, NULL);
   const char *tasks = pt_manifest_property(self->model->manifest, "pythiapatch", "fills-gaps");
   gst_structure_set(question, "fills-gaps", G_TYPE_BOOLEAN, g_strcmp0(tasks, "true") == 0, NULL);
   int tokens = device->cpu ? TOKENS_PER_CPU_CORE * (int)device->compute_units : TOKENS_ON_GPU;
