@@ -2,8 +2,11 @@ base_sources = files(
   'batch.c',
   'contextmodule.c',
   'messages.c',
+  'needs.c',
+  'pads.c',
   'property.c',
   'record.c',
   'source.c',
   'stage.c',
+  'subclass.c',
 )

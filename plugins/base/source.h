@@ -38,5 +38,5 @@ typedef struct {
  * made already and in all), "accumulate", "validate-every" and "validation-batches". */
 #define PT_SCHEDULE_QUESTION "pythia-schedule"
 
-/* Pushes every batch of the run. For stage.c. */
+/* Pushes every batch of the run. For pads.c. */
 gboolean pt_source_run(PtSource *self, GError **error);
