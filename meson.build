@@ -23,6 +23,24 @@ public_dependencies = [
   meson.get_compiler('c').find_library('m'),
 ]
 
+# Outside /usr, neither the loader nor GStreamer finds what is installed without being told.
+prefix = get_option('prefix')
+libdir = prefix / get_option('libdir')
+system_plugins = dependency('gstreamer-1.0').get_variable('pluginsdir')
+is_system = libdir / 'gstreamer-1.0' == system_plugins
+command_rpath = is_system ? '' : '$ORIGIN/..' / get_option('libdir') + ':' + libdir
+plugin_rpath = is_system ? '' : '$ORIGIN/..:' + libdir
+plugin_links = get_option('plugin_links')
+if plugin_links == 'auto'
+  if prefix in ['/usr', '/usr/local'] and not is_system
+    plugin_links = system_plugins
+  elif prefix.endswith('/.local')
+    plugin_links = prefix / 'share/gstreamer-1.0/plugins'
+  else
+    plugin_links = ''
+  endif
+endif
+
 subdir('opencl')
 subdir('core')
 subdir('plugins/base')
@@ -49,7 +67,7 @@ import('pkgconfig').generate(library, name: 'gst-pythia', filebase: 'gst-pythia'
   description: 'Time-series forecasting as GStreamer stages',
   subdirs: 'gst-pythia',
   requires: ['gio-2.0', 'gstreamer-1.0', 'json-glib-1.0', 'OpenCL'],
-  libraries: '-lm')
+  libraries: is_system ? ['-lm'] : ['-lm', '-Wl,-rpath,${libdir}'])
 
 subdir('models/pythia')
 subdir('plugins')
@@ -57,7 +75,10 @@ subdir('pipelines')
 subdir('tools/ablate')
 subdir('tools/cli')
 
-# At the top of the build folder, beside plugins/, where it looks for them.
-command = executable('pythia', cli_main, dependencies: cli, install: true)
+# At the top of the build folder, for short command lines.
+command = executable('pythia', cli_main, dependencies: cli,
+  install: true, install_rpath: command_rpath)
 
+subdir('tools/manual')
+subdir('packaging')
 subdir('tests')

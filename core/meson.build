@@ -113,6 +113,7 @@ core_sources = files(
   'series/window.c',
   'series/writer.c',
   'series/zone.c',
+  'shipped.c',
   'synthetic/damage.c',
   'synthetic/generator.c',
   'synthetic/invent.c',

@@ -85,5 +85,6 @@ foreach name, sources : plugin_sources
     dependencies: [pythia, plugin_dependencies.get(name, [])],
     gnu_symbol_visibility: 'hidden',
     install: true,
+    install_rpath: plugin_rpath,
     install_dir: get_option('libdir') / 'gstreamer-1.0')
 endforeach

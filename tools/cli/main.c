@@ -6,17 +6,11 @@
 
 #define EXIT_USAGE 2
 
-static const PtCommand *const commands[] = {
-    &pt_forecast_command, &pt_backtest_command, &pt_stream_command, &pt_impute_command,
-    &pt_embed_command,    &pt_train_command,    &pt_eval_command,   &pt_ablate_command,
-    &pt_run_command,      &pt_devices_command,  &pt_models_command, &pt_bench_command,
-};
-
 static void print_usage(FILE *to) {
   (void)fputs("Usage: pythia COMMAND [OPTION...]\n\n", to);
-  for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
-    (void)fprintf(to, "  %-9s %.*s\n", commands[i]->name, (int)strcspn(commands[i]->summary, "\n"),
-                  commands[i]->summary);
+  for (const PtCommand *const *command = pt_commands; *command; command++)
+    (void)fprintf(to, "  %-9s %.*s\n", (*command)->name, (int)strcspn((*command)->summary, "\n"),
+                  (*command)->summary);
   (void)fputs("\n`pythia COMMAND --help` lists a command's options.\n", to);
 }
 
@@ -27,11 +21,11 @@ static gboolean run(char **words, GError **error) {
     print_usage(stdout);
     return TRUE;
   }
-  for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
+  for (const PtCommand *const *command = pt_commands; *command; command++) {
     g_auto(PtArguments) arguments = {0};
-    if (g_str_equal(words[0], commands[i]->name))
-      return pt_arguments_parse(&arguments, commands[i], words, error) &&
-             commands[i]->run(&arguments, error);
+    if (g_str_equal(words[0], (*command)->name))
+      return pt_arguments_parse(&arguments, *command, words, error) &&
+             (*command)->run(&arguments, error);
   }
   return pt_fail(error, PT_ERROR_SETTING, "there is no command \"%s\"; see `pythia --help`",
                  words[0]);

@@ -3,6 +3,7 @@ cli_sources = files(
   'ablate.c',
   'backtest.c',
   'bench.c',
+  'commands.c',
   'console.c',
   'description.c',
   'devices.c',
@@ -22,5 +23,6 @@ cli_sources = files(
 # All but main(), which the tests link too.
 cli = declare_dependency(
   link_whole: static_library('cli', cli_sources, ablate_sources, pipeline_resources,
+    c_args: '-DPT_SYSTEM_PLUGINS="@0@"'.format(system_plugins),
     dependencies: pythia),
   dependencies: pythia)

@@ -109,17 +109,27 @@ static gboolean store(const char *spelling, const char *value, gpointer data,
 }
 
 /* A command may give an option a meaning of its own, ahead of a shared list. */
-static void add_options(GOptionGroup *group, const PtCommand *command) {
+GPtrArray *pt_command_options(const PtCommand *command) {
   g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-  /* G_OPTION_FLAG_FILENAME takes values as they are, whatever the locale. */
+  GPtrArray *options = g_ptr_array_new();
   for (const PtOption *const *list = command->options; *list; list++)
     for (const PtOption *option = *list; option->name; option++)
       if (g_hash_table_add(names, (gpointer)option->name))
-        g_option_group_add_entries(
-            group, (GOptionEntry[]){{option->name, option->letter,
-                                     option->value ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
-                                     G_OPTION_ARG_CALLBACK, store, option->help, option->value},
-                                    {0}});
+        g_ptr_array_add(options, (gpointer)option);
+  return options;
+}
+
+static void add_options(GOptionGroup *group, const PtCommand *command) {
+  g_autoptr(GPtrArray) options = pt_command_options(command);
+  for (guint i = 0; i < options->len; i++) {
+    const PtOption *option = options->pdata[i];
+    /* G_OPTION_FLAG_FILENAME takes values as they are, whatever the locale. */
+    g_option_group_add_entries(
+        group, (GOptionEntry[]){{option->name, option->letter,
+                                 option->value ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
+                                 G_OPTION_ARG_CALLBACK, store, option->help, option->value},
+                                {0}});
+  }
 }
 
 gboolean pt_arguments_parse(PtArguments *arguments, const PtCommand *command, char **words,

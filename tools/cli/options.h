@@ -42,7 +42,11 @@ typedef struct {
   int least_operands, most_operands;
   const PtOption *options[PT_MAX_OPTION_LISTS];
   gboolean (*run)(PtArguments *arguments, GError **error);
+  const char *const *suggestions; /* what shells offer for the first operand, ending in NULL */
 } PtCommand;
+
+/* Its PtOptions, each name once. */
+GPtrArray *pt_command_options(const PtCommand *command);
 
 /* `words` starts with the command's name. --help prints and exits. */
 gboolean pt_arguments_parse(PtArguments *arguments, const PtCommand *command, char **words,

@@ -1,5 +1,6 @@
 #include "tools/cli/runner.h"
 
+#include "core/shipped.h"
 #include "plugins/base/stage.h"
 #include "tools/cli/console.h"
 #include "tools/cli/signals.h"
@@ -8,13 +9,21 @@
 #include <glib/gstdio.h>
 #include <stdio.h>
 
-/* In a build folder the plugins lie beside the command; once installed, GStreamer finds them. */
+#define A_PLUGIN "libgstpythia.so"
+
+static gboolean holds(const char *folder, const char *plugin) {
+  g_autofree char *path = g_build_filename(folder, A_PLUGIN, NULL);
+  g_autofree char *target = realpath(path, NULL);
+  return g_strcmp0(target, plugin) == 0;
+}
+
+/* The folder of the plugins that belong to this command, unless GStreamer looks there anyway. */
 static char *find_own_plugins(void) {
-  g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
-  g_autofree char *home = g_path_get_dirname(command ? command : "");
-  g_autofree char *folder = g_build_filename(home, "plugins", NULL);
-  g_autofree char *one = g_build_filename(folder, "libgstpythia.so", NULL);
-  return g_file_test(one, G_FILE_TEST_EXISTS) ? g_steal_pointer(&folder) : NULL;
+  g_autofree char *plugin = pt_find_shipped("gstreamer-1.0/" A_PLUGIN, "plugins/" A_PLUGIN);
+  g_autofree char *users = g_build_filename(g_get_user_data_dir(), "gstreamer-1.0/plugins", NULL);
+  return plugin && !holds(PT_SYSTEM_PLUGINS, plugin) && !holds(users, plugin)
+             ? g_path_get_dirname(plugin)
+             : NULL;
 }
 
 static gboolean start_gstreamer(GError **error) {
