@@ -16,6 +16,8 @@
     <file>kernels/repack.cl</file>
     <file>kernels/rows.cl</file>
     <file>kernels/scores.cl</file>
+    <file>kernels/team.cl</file>
+    <file>kernels/team_attention.cl</file>
     <file>kernels/vector.cl</file>
   </gresource>
 </gresources>

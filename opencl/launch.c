@@ -4,8 +4,13 @@
 
 typedef struct {
   cl_program handle;
-  GHashTable *kernels; /* name -> cl_kernel */
+  GHashTable *kernels; /* name -> Kernel */
 } Program;
+
+typedef struct {
+  cl_kernel handle;
+  size_t team; /* the size of work-group that it requires, or 0 */
+} Kernel;
 
 static Program *find_program(PtDevice *device, PtKernel kernel, GError **error) {
   const char *options = kernel.options ? kernel.options : "";
@@ -22,19 +27,25 @@ static Program *find_program(PtDevice *device, PtKernel kernel, GError **error) 
   return program;
 }
 
-static cl_kernel find_kernel(PtDevice *device, PtKernel kernel, GError **error) {
+static const Kernel *find_kernel(PtDevice *device, PtKernel kernel, GError **error) {
   Program *program = find_program(device, kernel, error);
   if (!program)
     return NULL;
-  cl_kernel handle = g_hash_table_lookup(program->kernels, kernel.name);
-  if (handle)
-    return handle;
+  Kernel *found = g_hash_table_lookup(program->kernels, kernel.name);
+  if (found)
+    return found;
   cl_int status;
-  handle = clCreateKernel(program->handle, kernel.name, &status);
+  size_t required[3] = {0};
+  cl_kernel handle = clCreateKernel(program->handle, kernel.name, &status);
+  if (handle)
+    status = clGetKernelWorkGroupInfo(handle, device->info->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                      sizeof required, required, NULL);
   if (!pt_cl_check(status, "find a kernel", error))
     return NULL;
-  g_hash_table_insert(program->kernels, g_strdup(kernel.name), handle);
-  return handle;
+  found = g_new(Kernel, 1);
+  *found = (Kernel){handle, required[0]};
+  g_hash_table_insert(program->kernels, g_strdup(kernel.name), found);
+  return found;
 }
 
 static cl_int set_argument(cl_kernel kernel, guint position, PtArg arg) {
@@ -60,17 +71,17 @@ void pt_launch(PtKernel kernel, gsize width, gsize height, PtBuffer *output, con
 
   PtDevice *device = output->device;
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->launch_lock);
-  cl_kernel handle = find_kernel(device, kernel, &output->error);
-  if (!handle)
+  const Kernel *found = find_kernel(device, kernel, &output->error);
+  if (!found)
     return;
-  cl_int status = set_argument(handle, 0, PT_IN(output));
+  cl_int status = set_argument(found->handle, 0, PT_IN(output));
   for (guint i = 0; i < n_args && status == CL_SUCCESS; i++)
-    status = set_argument(handle, i + 1, args[i]);
+    status = set_argument(found->handle, i + 1, args[i]);
 
   /* On a CPU a work-item is a task for a thread, and PoCL compiles anew for each local size. */
-  const size_t grid[] = {width, height}, alone[] = {1, 1};
+  const size_t group[] = {MAX(found->team, 1), 1}, grid[] = {width * group[0], height};
   if (status == CL_SUCCESS)
-    status = clEnqueueNDRangeKernel(device->queue, handle, 2, NULL, grid,
-                                    device->info->cpu ? alone : NULL, 0, NULL, NULL);
+    status = clEnqueueNDRangeKernel(device->queue, found->handle, 2, NULL, grid,
+                                    found->team || device->info->cpu ? group : NULL, 0, NULL, NULL);
   pt_cl_check(status, "launch a kernel", &output->error);
 }

@@ -22,8 +22,9 @@ typedef struct {
 #define PT_INT(value) ((PtArg){PT_ARG_SCALAR, .integer = (value)})
 #define PT_FLOAT(value) ((PtArg){PT_ARG_SCALAR, .real = (value)})
 
-/* Enqueues a grid of `width` x `height` work-items. The kernel's first argument is `output`,
- * which takes on any failure of the launch or of an input. */
+/* Enqueues a grid of `width` x `height` tasks, each for a team if this is a TEAM_KERNEL
+ * (kernels/team.cl), or else for a work-item. The kernel's first argument is `output`, which takes
+ * on any failure of the launch or of an input. */
 #define PT_LAUNCH(kernel, width, height, output, ...)              \
   pt_launch(kernel, width, height, output, (PtArg[]){__VA_ARGS__}, \
             sizeof((PtArg[]){__VA_ARGS__}) / sizeof(PtArg))

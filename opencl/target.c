@@ -1,13 +1,17 @@
 #include "opencl/target.h"
 
+/* Whole warps and wavefronts on every maker's GPUs, and far below their limits on a work-group. */
+#define GPU_TEAM 64
+
 const PtTarget pt_targets[] = {
-    {"avx512-bf16", 16, 4, .assembly = TRUE, .vnni = TRUE, .bf16 = TRUE},
-    {"avx512-vnni", 16, 4, .assembly = TRUE, .vnni = TRUE},
-    {"avx512", 16, 4, .assembly = TRUE},
-    {"avx2-vnni", 8, 2, .assembly = TRUE, .vnni = TRUE},
-    {"avx2", 8, 2, .assembly = TRUE},
-    {"plain", 8, 2, .assembly = FALSE},
-    {"clblast", 8, 2, .clblast = TRUE},
+    {"avx512-bf16", 16, 4, 1, .assembly = TRUE, .vnni = TRUE, .bf16 = TRUE},
+    {"avx512-vnni", 16, 4, 1, .assembly = TRUE, .vnni = TRUE},
+    {"avx512", 16, 4, 1, .assembly = TRUE},
+    {"avx2-vnni", 8, 2, 1, .assembly = TRUE, .vnni = TRUE},
+    {"avx2", 8, 2, 1, .assembly = TRUE},
+    {"plain", 8, 2, 1, .assembly = FALSE},
+    {"teams", 8, 2, GPU_TEAM, .clblast = FALSE},
+    {"clblast", 8, 2, GPU_TEAM, .clblast = TRUE},
     {0},
 };
 
@@ -50,7 +54,7 @@ const PtTarget *pt_target_choose(const char *name, gboolean cpu, GError **error)
 }
 
 char *pt_target_options(const PtTarget *target) {
-  return g_strdup_printf("-DLANES=%d -DTILE_VECTORS=%d -DASSEMBLY=%d -DVNNI=%d -DDOT_BF16=%d",
-                         target->lanes, target->tile_vectors, target->assembly, target->vnni,
-                         target->bf16);
+  return g_strdup_printf(
+      "-DLANES=%d -DTILE_VECTORS=%d -DTEAM=%d -DASSEMBLY=%d -DVNNI=%d -DDOT_BF16=%d", target->lanes,
+      target->tile_vectors, target->team, target->assembly, target->vnni, target->bf16);
 }

@@ -7,6 +7,7 @@ typedef struct {
   const char *name;
   int lanes;         /* 32-bit words in a vector */
   int tile_vectors;  /* vectors across a register tile */
+  int team;          /* work-items that share a task (kernels/team.cl) */
   gboolean assembly; /* use x86 assembly, if the kernel compiler itself targets it */
   gboolean vnni;     /* has vpdpbusd */
   gboolean bf16;     /* has vdpbf16ps */
@@ -22,5 +23,5 @@ gboolean pt_target_is_supported(const PtTarget *target);
 /* The target called `name`, or for NULL the best one for this kind of device. */
 const PtTarget *pt_target_choose(const char *name, gboolean cpu, GError **error);
 
-/* The compiler options that select the target in kernels/vector.cl. */
+/* The compiler options that select the target in kernels/vector.cl and kernels/team.cl. */
 char *pt_target_options(const PtTarget *target);

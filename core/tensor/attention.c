@@ -8,6 +8,10 @@
 /* A multiple of the kernel's tile. Each task of a longer sequence transposes the keys again. */
 #define MAX_QUERIES 144
 
+/* The tokens and the channels that a team owns in kernels/team_attention.cl. */
+#define TEAM_TOKENS 32
+#define TEAM_CHANNELS 64
+
 typedef struct {
   int first_query, n_queries, first_key, n_keys;
 } Segment;
@@ -45,18 +49,36 @@ void pt_attention_plan_add_runs(PtAttentionPlan *plan, int first_query, int n_qu
   pt_attention_plan_add(plan, members, n_queries, members + n_queries, n_keys);
 }
 
-void pt_attention_plan_finish(PtAttentionPlan *plan, PtDevice *device) {
+static gboolean by_teams(const PtDevice *device) {
+  return device->target->team > 1;
+}
+
+static int most_queries(const PtDevice *device) {
+  return by_teams(device) ? TEAM_TOKENS : MAX_QUERIES;
+}
+
+static int count_tasks(const PtBuffer *tasks) {
+  return (int)(tasks->size / sizeof(Segment));
+}
+
+/* Splits each segment evenly by its queries or, `swapped`, by its keys, which then come first. */
+static PtBuffer *list_tasks(const PtAttentionPlan *plan, PtDevice *device, gboolean swapped) {
   g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(Segment));
   for (guint i = 0; i < plan->segments->len; i++) {
     Segment task = g_array_index(plan->segments, Segment, i);
+    if (swapped)
+      task = (Segment){task.first_key, task.n_keys, task.first_query, task.n_queries};
     for (int left = task.n_queries; left > 0; left -= task.n_queries) {
-      task.n_queries = pt_pieces(left, pt_pieces(left, MAX_QUERIES));
+      task.n_queries = pt_pieces(left, pt_pieces(left, most_queries(device)));
       g_array_append_val(tasks, task);
       task.first_query += task.n_queries;
     }
   }
-  plan->n_tasks = (int)tasks->len;
-  plan->tasks = pt_buffer_upload(device, tasks->data, tasks->len * sizeof(Segment));
+  return pt_buffer_upload(device, tasks->data, tasks->len * sizeof(Segment));
+}
+
+void pt_attention_plan_finish(PtAttentionPlan *plan, PtDevice *device) {
+  plan->tasks = list_tasks(plan, device, FALSE);
   plan->device_members =
       pt_buffer_upload(device, plan->members->data, plan->members->len * sizeof(PtMember));
 }
@@ -86,43 +108,79 @@ static void saved_clear(Saved *saved) {
   pt_tensor_unref(saved->log_totals);
 }
 
-static char *kernel_options(PtHeads heads) {
-  return g_strdup_printf("-DHEAD=%d -DMAX_QUERIES=%d", heads.width, MAX_QUERIES);
+static char *kernel_options(const PtDevice *device, PtHeads heads) {
+  return g_strdup_printf("-DHEAD=%d -DMAX_QUERIES=%d", heads.width, most_queries(device));
+}
+
+static int count_slabs(PtHeads heads) {
+  return heads.count * pt_pieces(heads.width, TEAM_CHANNELS);
+}
+
+/* The last arguments of every attention kernel. `in` is the queries, the memory and the rotary
+ * table. */
+#define ARGUMENTS(in, tasks, plan, heads)                                    \
+  PT_IN((in)[0]->buffer), PT_INT((in)[0]->columns), PT_IN((in)[1]->buffer),  \
+      PT_INT((in)[1]->columns), PT_IN(tasks), PT_IN((plan)->device_members), \
+      PT_IN(pt_tensor_buffer((in)[2])), PT_FLOAT((heads).scale)
+
+static void backward_by_segments(const PtTensor *y, const PtTensor *dy, PtBuffer *d_queries,
+                                 PtBuffer *d_memory) {
+  const Saved *saved = y->node->saved;
+  const GArray *segments = saved->plan->segments;
+  g_autofree char *options = kernel_options(d_memory->device, saved->heads);
+  g_autoptr(PtBuffer) listed =
+      pt_buffer_upload(d_memory->device, segments->data, segments->len * sizeof(Segment));
+  PT_LAUNCH(((PtKernel){"attention_backward.cl", "attend_backward", options}), saved->heads.count,
+            segments->len, d_memory, PT_IN(d_queries), PT_IN(dy->buffer), PT_IN(y->buffer),
+            PT_IN(saved->log_totals->buffer),
+            ARGUMENTS(y->node->inputs.of, listed, saved->plan, saved->heads));
+  pt_launch_inherit(d_queries, d_memory);
+}
+
+static void backward_by_teams(const PtTensor *y, const PtTensor *dy, PtBuffer *d_queries,
+                              PtBuffer *d_memory) {
+  const Saved *saved = y->node->saved;
+  PtDevice *device = pt_tensor_device(y);
+  g_autofree char *options = kernel_options(device, saved->heads);
+  g_autoptr(PtTensor) along = pt_tensor_new(device, y->rows, saved->heads.count);
+  PT_LAUNCH(((PtKernel){"team_attention.cl", "project", options}),
+            (gsize)along->rows * along->columns, 1, along->buffer, PT_IN(dy->buffer),
+            PT_IN(y->buffer));
+  g_autoptr(PtBuffer) swapped = list_tasks(saved->plan, device, TRUE);
+  for (int for_keys = 0; for_keys < 2; for_keys++) {
+    const PtBuffer *tasks = for_keys ? swapped : saved->plan->tasks;
+    PT_LAUNCH(((PtKernel){"team_attention.cl", "attend_backward", options}), count_tasks(tasks),
+              count_slabs(saved->heads), for_keys ? d_memory : d_queries, PT_INT(for_keys),
+              PT_IN(dy->buffer), PT_IN(along->buffer), PT_IN(saved->log_totals->buffer),
+              ARGUMENTS(y->node->inputs.of, tasks, saved->plan, saved->heads));
+  }
 }
 
 /* Inputs: queries, memory, rotary. If the first two are one tensor, so are their gradients. */
 static void attention_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d) {
   const PtTensor *const *in = y->node->inputs.of;
-  const Saved *saved = y->node->saved;
-  const GArray *segments = saved->plan->segments;
   PtDevice *device = pt_tensor_device(y);
-  g_autofree char *options = kernel_options(saved->heads);
-  g_autoptr(PtBuffer) listed =
-      pt_buffer_upload(device, segments->data, segments->len * sizeof(Segment));
   d[0] = in[0] == in[1] ? NULL : pt_tensor_zeros(device, in[0]->rows, in[0]->columns);
   d[1] = pt_tensor_zeros(device, in[1]->rows, in[1]->columns);
-  PT_LAUNCH(((PtKernel){"attention_backward.cl", "attend_backward", options}), saved->heads.count,
-            segments->len, d[1]->buffer, PT_IN((d[0] ? d[0] : d[1])->buffer), PT_IN(dy->buffer),
-            PT_IN(y->buffer), PT_IN(saved->log_totals->buffer), PT_IN(in[0]->buffer),
-            PT_INT(in[0]->columns), PT_IN(in[1]->buffer), PT_INT(in[1]->columns), PT_IN(listed),
-            PT_IN(saved->plan->device_members), PT_IN(pt_tensor_buffer(in[2])),
-            PT_FLOAT(saved->heads.scale));
-  if (d[0])
-    pt_launch_inherit(d[0]->buffer, d[1]->buffer);
+  (by_teams(device) ? backward_by_teams : backward_by_segments)(y, dy, (d[0] ? d[0] : d[1])->buffer,
+                                                                d[1]->buffer);
 }
 
 PtTensor *pt_attention(const PtTensor *queries, const PtTensor *memory, PtHeads heads,
                        const PtAttentionPlan *plan, const PtTensor *rotary) {
-  g_autofree char *options = kernel_options(heads);
-  PtTensor *y = pt_tensor_new(pt_tensor_device(queries), queries->rows, heads.count * heads.width);
+  PtDevice *device = pt_tensor_device(queries);
+  g_autofree char *options = kernel_options(device, heads);
+  PtTensor *y = pt_tensor_new(device, queries->rows, heads.count * heads.width);
   PtTensor *log_totals = NULL;
-  if (pt_record(y, attention_backward, (PtInputs){{queries, memory, rotary}})->node) {
-    log_totals = pt_tensor_new(pt_tensor_device(y), y->rows, heads.count);
+  PtInputs inputs = {{queries, memory, rotary}};
+  if (pt_record(y, attention_backward, inputs)->node) {
+    log_totals = pt_tensor_new(device, y->rows, heads.count);
     *pt_save(y, Saved, saved_clear) = (Saved){heads, pt_attention_plan_ref(plan), log_totals};
   }
-  PT_LAUNCH(((PtKernel){"attention.cl", "attend", options}), heads.count, plan->n_tasks, y->buffer,
-            PT_IN(pt_tensor_buffer(log_totals)), PT_IN(queries->buffer), PT_INT(queries->columns),
-            PT_IN(memory->buffer), PT_INT(memory->columns), PT_IN(plan->tasks),
-            PT_IN(plan->device_members), PT_IN(pt_tensor_buffer(rotary)), PT_FLOAT(heads.scale));
+  gboolean teams = by_teams(device);
+  int tasks = count_tasks(plan->tasks);
+  PT_LAUNCH(((PtKernel){teams ? "team_attention.cl" : "attention.cl", "attend", options}),
+            teams ? tasks : heads.count, teams ? count_slabs(heads) : tasks, y->buffer,
+            PT_IN(pt_tensor_buffer(log_totals)), ARGUMENTS(inputs.of, plan->tasks, plan, heads));
   return y;
 }

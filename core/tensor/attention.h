@@ -18,7 +18,6 @@ typedef struct {
   GArray *members;  /* PtMember */
   GArray *segments; /* private */
   PtBuffer *tasks, *device_members;
-  int n_tasks;
 } PtAttentionPlan;
 
 PT_DECLARE_SHARED(PtAttentionPlan, pt_attention_plan)

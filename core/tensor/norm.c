@@ -4,6 +4,7 @@
 #include "opencl/launch.h"
 
 #define SUMMED_COLUMNS 64 /* as in kernels/norm.cl */
+#define SUMMED_ROWS 64
 
 typedef struct {
   gboolean centre;
@@ -14,11 +15,21 @@ static PtKernel kernel(const char *name) {
   return (PtKernel){.file = "norm.cl", .name = name};
 }
 
+/* The columns alone would leave most of a GPU idle, so it sums blocks of rows, and then those. */
+static PtTensor *sum_blocks(const PtTensor *x, const PtTensor *factors) {
+  PtDevice *device = pt_tensor_device(x);
+  int block = device->target->team > 1 ? SUMMED_ROWS : x->rows;
+  PtTensor *y = pt_tensor_new(device, pt_pieces(x->rows, block), x->columns);
+  PT_LAUNCH(kernel("sum_rows"), pt_pieces(x->columns, SUMMED_COLUMNS), y->rows, y->buffer,
+            PT_IN(x->buffer), PT_IN(pt_tensor_buffer(factors)), PT_INT(x->rows), PT_INT(x->columns),
+            PT_INT(block));
+  return y;
+}
+
 PtTensor *pt_sum_rows(const PtTensor *x, const PtTensor *factors) {
-  PtTensor *y = pt_tensor_new(pt_tensor_device(x), 1, x->columns);
-  PT_LAUNCH(kernel("sum_rows"), pt_pieces(x->columns, SUMMED_COLUMNS), 1, y->buffer,
-            PT_IN(x->buffer), PT_IN(pt_tensor_buffer(factors)), PT_INT(x->rows),
-            PT_INT(x->columns));
+  PtTensor *y = sum_blocks(x, factors);
+  while (y->rows > 1)
+    pt_tensor_replace(&y, sum_blocks(y, NULL));
   return y;
 }
 
@@ -56,11 +67,15 @@ static PtTensor *record(PtTensor *y, PtInputs inputs, Norm norm) {
 
 PtTensor *pt_rms_norm(const PtTensor *x, const PtTensor *gain, float epsilon,
                       PtPrecision precision) {
-  PtBuffer *normed =
-      pt_product_narrow(x->buffer, x->rows, x->columns, precision, gain->buffer, epsilon);
-  PtTensor *y = pt_tensor_take(normed, x->rows, x->columns);
+  Norm norm = {FALSE, epsilon};
+  /* Narrowing takes the norm along, but gives a whole row to one work-item. */
+  gboolean by_teams = precision == PT_PRECISION_F32 && pt_tensor_device(x)->target->team > 1;
+  PtTensor *y = by_teams ? normalise(x, gain, NULL, norm)
+                         : pt_tensor_take(pt_product_narrow(x->buffer, x->rows, x->columns,
+                                                            precision, gain->buffer, epsilon),
+                                          x->rows, x->columns);
   y->precision = precision;
-  return record(y, (PtInputs){{x, gain}}, (Norm){FALSE, epsilon});
+  return record(y, (PtInputs){{x, gain}}, norm);
 }
 
 PtTensor *pt_layer_norm(const PtTensor *x, const PtTensor *gain, const PtTensor *bias,

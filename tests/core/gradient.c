@@ -159,7 +159,7 @@ static void first_update_is_the_rate(void) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  g_setenv("PYTHIA_TEST_KERNELS", "avx512-bf16,avx2,clblast", FALSE);
+  g_setenv("PYTHIA_TEST_KERNELS", "avx512-bf16,avx2,teams,clblast", FALSE);
   test_add_for_targets("/gradient/matches-differences", matches_differences);
   g_test_add_func("/optimiser/first-update-is-the-rate", first_update_is_the_rate);
   return g_test_run();

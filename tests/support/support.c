@@ -1,5 +1,7 @@
 #include "tests/support/support.h"
 
+#include "core/tensor/gradient.h"
+
 #include <math.h>
 
 PtDevice *test_device(const char *target) {
@@ -49,4 +51,20 @@ void test_assert_close(const float *found, const double *expected, gsize count, 
     largest = MAX(largest, fabs(expected[i]));
   for (gsize i = 0; i < count; i++)
     g_assert_cmpfloat_with_epsilon(found[i], expected[i], tolerance * largest);
+}
+
+void test_assert_tensor(const PtTensor *found, const double *expected, double tolerance) {
+  g_autofree float *values = test_read(found);
+  test_assert_close(values, expected, (gsize)found->rows * found->columns, tolerance);
+}
+
+void test_assert_gradients(const PtTensor *y, const PtTensor *dy, const double *const *expected,
+                           double tolerance) {
+  PtTensor *d[PT_MAX_INPUTS] = {0};
+  y->node->backward(y, dy, d);
+  for (int i = 0; i < PT_MAX_INPUTS; i++) {
+    if (expected[i])
+      test_assert_tensor(d[i], expected[i], tolerance);
+    pt_tensor_unref(d[i]);
+  }
 }

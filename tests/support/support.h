@@ -21,3 +21,9 @@ float *test_read(const PtTensor *tensor);
 
 /* Fails unless every value is within `tolerance` times the largest expected one. */
 void test_assert_close(const float *found, const double *expected, gsize count, double tolerance);
+void test_assert_tensor(const PtTensor *found, const double *expected, double tolerance);
+
+/* The same for the gradients that `dy` gives the inputs of the operation that made `y`. `expected`
+ * has PT_MAX_INPUTS entries, of which any may be NULL. */
+void test_assert_gradients(const PtTensor *y, const PtTensor *dy, const double *const *expected,
+                           double tolerance);

@@ -1,0 +1,231 @@
+/* Attention and its gradient on a GPU. The arguments are those of attention.cl.
+ *
+ * A team owns up to TILE tokens of one head, and meets the other side a TILE at a time. Its members
+ * stand in a square, and each holds a patch of the tile's scores and of the team's results.
+ *
+ * Channels go in the pairs that the rotary embedding turns, and local memory takes a SLAB of pairs
+ * at a time. A head of several slabs has a team for each. So whatever the head's width, a team
+ * needs 21 KiB of the 32 that OpenCL promises, and a member's arrays fit in registers. */
+
+#define TILE MAX_QUERIES
+#define SIDE 8
+#define PATCH (TILE / SIDE)
+#define HALF PIECES(HEAD, 2)
+#define SLAB (HALF < 32 ? PIECES(HALF, SIDE) * SIDE : 32) /* as in core/tensor/attention.c */
+#define SLABS PIECES(HALF, SLAB)
+#define PAIRS (SLAB / SIDE)
+
+/* Row `r` and column `c` of this member's patch, in the tile. */
+#define DOWN(r) (MEMBER / SIDE + (r)*SIDE)
+#define ACROSS(c) (MEMBER % SIDE + (c)*SIDE)
+#define EACH_CELL(r, c, columns) \
+  UP_TO (r, PATCH, PATCH)        \
+    UP_TO (c, columns, columns)
+
+#define HEADS (get_num_groups(1) / SLABS)
+#define OWN_HEAD (get_group_id(1) / SLABS)
+#define OWN_SLAB ((int)get_group_id(1) % SLABS)
+
+/* Odd strides spread a column over the banks. */
+typedef struct {
+  float2 own[TILE][SLAB + 1], other[TILE][SLAB + 1];
+  float weights[TILE][TILE + 1];
+} Shared;
+
+/* This team's head in some tokens. */
+typedef struct {
+  global const float *head; /* in row 0 */
+  size_t stride;
+  global const float *turns;
+  global const int2 *members;
+  int count;
+} Tokens;
+
+/* The heads start at column `first` of `rows`. */
+INLINE Tokens tokens_of(global const float *rows, size_t stride, size_t first,
+                        global const float *turns, global const int2 *members, int count) {
+  return (Tokens){rows + first + OWN_HEAD * HEAD, stride, turns, members, count};
+}
+
+INLINE Tokens tile_of(Tokens tokens, int start) {
+  tokens.members += start;
+  tokens.count = min(tokens.count - start, TILE);
+  return tokens;
+}
+
+/* Turns a pair to its token's position, or back if `way` is -1. */
+INLINE float2 turn(float2 v, Tokens tokens, int token, int pair, float way) {
+  if (!tokens.turns)
+    return v;
+  global const float *angle = tokens.turns + (size_t)tokens.members[token].y * HEAD + pair;
+  return v * angle[0] + (float2)(-v.y, v.x) * (way * angle[HALF]);
+}
+
+INLINE void load_slab(local float2 to[TILE][SLAB + 1], Tokens tokens, int slab) {
+  _Pragma("unroll 4") EACH_VALUE (i, TILE * SLAB) {
+    int token = i / SLAB, pair = slab * SLAB + i % SLAB;
+    float2 v = 0;
+    if (token < tokens.count && pair < HALF) {
+      global const float *from = tokens.head + tokens.members[token].x * tokens.stride + pair;
+      v = turn((float2)(from[0], pair + HALF < HEAD ? from[HALF] : 0), tokens, token, pair, 1);
+    }
+    to[token][i % SLAB] = v;
+  }
+}
+
+/* Stores this team's slab of `own` in `to`, whose rows are laid out like those of `from`. */
+INLINE void store_slab(global float *to, global const float *from, Tokens own,
+                       float2 sums[PATCH][PAIRS]) {
+  EACH_CELL (r, c, PAIRS) {
+    int pair = OWN_SLAB * SLAB + ACROSS(c);
+    if (DOWN(r) < own.count && pair < HALF) {
+      float2 v = turn(sums[r][c], own, DOWN(r), pair, -1);
+      size_t at = own.head - from + own.members[DOWN(r)].x * own.stride + pair;
+      to[at] = v.x;
+      if (pair + HALF < HEAD)
+        to[at + HALF] = v.y;
+    }
+  }
+}
+
+/* dots[r][c] = own token r . other token c. With `again`, the last call had the same `own`. */
+INLINE void multiply(float dots[PATCH][PATCH], local Shared *shared, Tokens own, Tokens other,
+                     bool again) {
+  EACH_CELL (r, c, PATCH)
+    dots[r][c] = 0;
+  for (int slab = 0; slab < SLABS; slab++) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (SLABS > 1 || !again)
+      load_slab(shared->own, own, slab);
+    load_slab(shared->other, other, slab);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    _Pragma("nounroll") for (int k = 0; k < SLAB; k++) EACH_CELL (r, c, PATCH) {
+      float2 a = shared->own[DOWN(r)][k], b = shared->other[ACROSS(c)][k];
+      dots[r][c] = a.y * b.y + (a.x * b.x + dots[r][c]);
+    }
+  }
+}
+
+/* sums[r] += weights[r][j] * other token j, in this team's slab. */
+INLINE void add_weighted(float2 sums[PATCH][PAIRS], local Shared *shared,
+                         float weights[PATCH][PATCH], Tokens other) {
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH_CELL (r, c, PATCH)
+    shared->weights[DOWN(r)][ACROSS(c)] = weights[r][c];
+  load_slab(shared->other, other, OWN_SLAB);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int j = 0; j < other.count; j++)
+    EACH_CELL (r, c, PAIRS)
+      sums[r][c] += shared->weights[DOWN(r)][j] * shared->other[j][ACROSS(c)];
+}
+
+/* Replaces each value by the sum, or the largest, over the members that share its row. */
+INLINE void reduce_rows(float values[PATCH], local Shared *shared, bool largest) {
+  barrier(CLK_LOCAL_MEM_FENCE);
+  UP_TO (r, PATCH, PATCH)
+    shared->weights[DOWN(r)][ACROSS(0)] = values[r];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  UP_TO (r, PATCH, PATCH)
+    values[r] = combine(shared->weights[DOWN(r)], SIDE, 1, largest);
+}
+
+/* Turns the scores of `count` keys into weights, and rescales what earlier tiles have added up. */
+INLINE void soften(float scores[PATCH][PATCH], local Shared *shared, int count, float scale,
+                   float peaks[PATCH], float totals[PATCH], float2 sums[PATCH][PAIRS]) {
+  float before[PATCH];
+  UP_TO (r, PATCH, PATCH)
+    before[r] = peaks[r];
+  EACH_CELL (r, c, PATCH) {
+    scores[r][c] = ACROSS(c) < count ? scores[r][c] * scale : -INFINITY;
+    peaks[r] = fmax(peaks[r], scores[r][c]);
+  }
+  reduce_rows(peaks, shared, true);
+  UP_TO (r, PATCH, PATCH) {
+    float fade = exp(before[r] - peaks[r]);
+    totals[r] *= fade;
+    UP_TO (c, PAIRS, PAIRS)
+      sums[r][c] *= fade;
+    UP_TO (c, PATCH, PATCH)
+      totals[r] += scores[r][c] = exp(scores[r][c] - peaks[r]);
+  }
+}
+
+TEAM_KERNEL void attend(global float *y, global float *log_totals, global const float *queries,
+                        int query_stride, global const float *memory, int memory_stride,
+                        global const int4 *tasks, global const int2 *members,
+                        global const float *turns, float scale) {
+  local Shared shared;
+  int4 task = tasks[TASK];
+  size_t inner = HEADS * HEAD;
+  Tokens q = tokens_of(queries, query_stride, 0, turns, members + task.x, task.y);
+  Tokens k =
+      tokens_of(memory, memory_stride, memory_stride - 2 * inner, turns, members + task.z, task.w);
+  Tokens v = tokens_of(memory, memory_stride, memory_stride - inner, 0, k.members, k.count);
+  float2 sums[PATCH][PAIRS] = {0};
+  float scores[PATCH][PATCH], peaks[PATCH], totals[PATCH] = {0};
+  UP_TO (r, PATCH, PATCH)
+    peaks[r] = -FLT_MAX;
+  for (int start = 0; start < k.count; start += TILE) {
+    multiply(scores, &shared, q, tile_of(k, start), start > 0);
+    soften(scores, &shared, k.count - start, scale, peaks, totals, sums);
+    add_weighted(sums, &shared, scores, tile_of(v, start));
+  }
+  reduce_rows(totals, &shared, false);
+  EACH_CELL (r, c, PAIRS)
+    sums[r][c] /= totals[r];
+  store_slab(y, y, tokens_of(y, inner, 0, 0, q.members, q.count), sums);
+  UP_TO (r, PATCH, PATCH)
+    if (log_totals && OWN_SLAB == 0 && ACROSS(0) == 0 && DOWN(r) < q.count)
+      log_totals[q.members[DOWN(r)].x * HEADS + OWN_HEAD] = peaks[r] + log(totals[r]);
+}
+
+/* One team a head of a row: dy . y, which the gradient of each of its scores needs. */
+TEAM_KERNEL void project(global float *along, global const float *dy, global const float *y) {
+  FORM_TEAM(team);
+  float total = 0;
+  EACH_VALUE (i, HEAD)
+    total += dy[TASK * HEAD + i] * y[TASK * HEAD + i];
+  total = sum_values(team, total);
+  if (MEMBER == 0)
+    along[TASK] = total;
+}
+
+/* Without atomics, a team can only add up the gradients of tokens that it owns. So this runs twice:
+ * for the queries, and then `for_keys`, with tasks that list the keys first. `d` is the gradient of
+ * `queries` or of `memory`. */
+TEAM_KERNEL void attend_backward(global float *d, int for_keys, global const float *dy,
+                                 global const float *along, global const float *log_totals,
+                                 global const float *queries, int query_stride,
+                                 global const float *memory, int memory_stride,
+                                 global const int4 *tasks, global const int2 *members,
+                                 global const float *turns, float scale) {
+  local Shared shared;
+  int4 task = for_keys ? tasks[TASK].zwxy : tasks[TASK];
+  size_t inner = HEADS * HEAD;
+  Tokens q = tokens_of(queries, query_stride, 0, turns, members + task.x, task.y);
+  Tokens d_y = tokens_of(dy, inner, 0, 0, q.members, q.count);
+  Tokens k =
+      tokens_of(memory, memory_stride, memory_stride - 2 * inner, turns, members + task.z, task.w);
+  Tokens v = tokens_of(memory, memory_stride, memory_stride - inner, 0, k.members, k.count);
+  Tokens own = for_keys ? k : q;
+  float2 d_own[PATCH][PAIRS] = {0}, d_values[PATCH][PAIRS] = {0};
+  for (int start = 0; start < (for_keys ? q.count : k.count); start += TILE) {
+    Tokens other = tile_of(for_keys ? q : k, start), second = tile_of(for_keys ? d_y : v, start);
+    float weights[PATCH][PATCH], d_scores[PATCH][PATCH];
+    multiply(weights, &shared, own, other, false);
+    multiply(d_scores, &shared, for_keys ? v : d_y, second, false);
+    EACH_CELL (r, c, PATCH) {
+      int query = min(for_keys ? start + ACROSS(c) : DOWN(r), q.count - 1);
+      size_t at = q.members[query].x * HEADS + OWN_HEAD;
+      /* Rounded otherwise than before, a huge score may exceed its own log total. */
+      weights[r][c] = exp(-LARGER(0, log_totals[at] - weights[r][c] * scale));
+      d_scores[r][c] = weights[r][c] * scale * (d_scores[r][c] - along[at]);
+    }
+    add_weighted(d_own, &shared, d_scores, other);
+    second.count *= for_keys;
+    add_weighted(d_values, &shared, weights, second);
+  }
+  store_slab(d, for_keys ? memory : queries, own, d_own);
+  if (for_keys)
+    store_slab(d, memory, v, d_values);
+}
