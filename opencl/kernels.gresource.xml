@@ -4,6 +4,7 @@
     <file>kernels/activation.cl</file>
     <file>kernels/attention.cl</file>
     <file>kernels/attention_backward.cl</file>
+    <file>kernels/blas.cl</file>
     <file>kernels/epilogue.cl</file>
     <file>kernels/head.cl</file>
     <file>kernels/loss.cl</file>

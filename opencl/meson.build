@@ -1,4 +1,5 @@
 opencl_sources = files(
+  'blas.c',
   'buffer.c',
   'device.c',
   'launch.c',
