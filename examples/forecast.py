@@ -6,7 +6,7 @@ On Debian it needs python3-gi, gir1.2-gstreamer-1.0 and python3-pandas.
     ./forecast.py load.csv [MODEL]
 """
 
-import io
+import json
 import sys
 
 import gi
@@ -35,9 +35,11 @@ def forecast(history: pd.DataFrame, model: str = "builtin:pythia", **window: str
     pipeline.get_by_name("model").set_property("model", model)
     for name, value in window.items():
         pipeline.get_by_name("window").set_property(name, value)
-    lines = io.StringIO(run(pipeline, history.to_csv(index=False).encode()).decode())
-    times = ["origin", "timestamp"]
-    return pd.read_json(lines, lines=True, dtype=False, convert_dates=times, precise_float=True)
+    lines = run(pipeline, history.to_csv(index=False).encode()).splitlines()
+    result = pd.DataFrame([json.loads(line) for line in lines])
+    for name in ("origin", "timestamp"):
+        result[name] = result[name].map(pd.Timestamp)
+    return result
 
 
 def run(pipeline: Gst.Pipeline, data: bytes) -> bytes:
