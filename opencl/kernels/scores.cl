@@ -3,13 +3,13 @@
 #define DECILES 9
 #define MEDIAN 4
 
-/* As in core/scores/sums.h. */
+/* In the order of core/scores/sums.h. */
 enum {
   ABSOLUTE,
   PINBALL,
   NAIVE_ABSOLUTE,
   BIAS,
-  SPAN,
+  WIDTH,
   SQUARED,
   COVERED,
   CROSSED,
@@ -35,7 +35,7 @@ kernel void score_sums(global float *out, global const float *misses, global con
     sums[PINBALL] += 2 * pinball / DECILES;
     sums[NAIVE_ABSOLUTE] += fabs(miss[DECILES]);
     sums[BIAS] += miss[MEDIAN];
-    sums[SPAN] += miss[DECILES - 1] - miss[0];
+    sums[WIDTH] += miss[DECILES - 1] - miss[0];
     sums[SQUARED] += miss[MEDIAN] * miss[MEDIAN];
     sums[COVERED] += miss[0] <= 0 && miss[DECILES - 1] >= 0;
     sums[CROSSED] += crossed;
