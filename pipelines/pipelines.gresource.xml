@@ -22,6 +22,7 @@
     <file>stage1.pipeline</file>
     <file>stage2.pipeline</file>
     <file>stream.pipeline</file>
+    <file>views.pipeline</file>
     <file>windows.pipeline</file>
   </gresource>
   <gresource prefix="/pythia/examples">

@@ -44,6 +44,7 @@ plugin_sources = {
   'forecast': [
     'forecast/fanchart.c',
     'forecast/forecastalert.c',
+    'forecast/forecastblend.c',
     'forecast/forecastcalibrate.c',
     'forecast/forecastformat.c',
     'forecast/forecastmetrics.c',
@@ -51,6 +52,7 @@ plugin_sources = {
     'forecast/forecastplot.c',
     'forecast/keeper.c',
     'forecast/plugin.c',
+    'forecast/seriesviews.c',
   ],
   'mqtt': [
     'mqtt/broker.c',

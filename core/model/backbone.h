@@ -4,16 +4,17 @@
 #include "core/json.h"
 #include "core/model/loader.h"
 #include "core/model/tokens.h"
+#include "core/views/kinds.h"
 
 #define PT_MAX_LEVELS 1024
 
 typedef struct PtBackbone PtBackbone;
 
-/* What a backbone's makers do around it by default. */
+/* What is best done around a backbone. */
 typedef struct {
-  gboolean stretch, mirror, difference; /* the views that they forecast and blend */
-  gboolean round;                       /* a history of whole numbers gets whole forecasts */
-  int batch_rows;                       /* who learns from whom, under cross-learning */
+  guint views;               /* PtViewKind: those that improve its forecasts */
+  gboolean views_by_default; /* as in its makers' library */
+  int batch_rows;            /* who learns from whom, under cross-learning */
 } PtCustoms;
 
 typedef struct {

@@ -58,7 +58,7 @@ static gboolean recognises(JsonObject *config) {
 
 const PtBackboneClass pt_chronos2_class = {
     .name = "Chronos-2",
-    .customs = {.batch_rows = 256},
+    .customs = {.views = PT_VIEW_MIRROR, .batch_rows = 256},
     .recognises = recognises,
     .load = load,
     .free = free_chronos2,

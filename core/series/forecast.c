@@ -124,18 +124,47 @@ static void copy_step(double *to, const double *from, int count, double floor, g
   }
 }
 
-static PtForecast *bridge(const PtForecast *model) {
-  PtForecast *bent = pt_forecast_copy(model);
-  for (int row = 0; row < model->window->n_targets; row++)
-    pt_bridge_bend(bent, row);
-  return bent;
+static void snap_row(PtForecast *forecast, int row) {
+  const PtWindow *window = forecast->window;
+  const double *history = pt_window_history(window, row);
+  gboolean observed = FALSE;
+  for (int i = 0; i < window->length; i++) {
+    if (!isnan(history[i]) && history[i] != rint(history[i]))
+      return;
+    observed = observed || !isnan(history[i]);
+  }
+  double *values = pt_forecast_at(forecast, row, 0);
+  for (gsize i = 0; i < (gsize)window->horizon * forecast->n_levels; i++)
+    values[i] = observed ? rint(values[i]) + 0.0 : 0; /* never -0 */
+}
+
+/* Replaces `*forecast` by a copy in which `change` has been made to each target. */
+static void change_targets(PtForecast **forecast, void (*change)(PtForecast *forecast, int row)) {
+  g_autoptr(PtForecast) before = *forecast;
+  *forecast = pt_forecast_copy(before);
+  for (int row = 0; row < before->window->n_targets; row++)
+    change(*forecast, row);
+}
+
+static void pin_known_levels(PtForecast *forecast) {
+  const PtWindow *window = forecast->window;
+  for (guint e = 0; e < window->events->len; e++) {
+    const PtEvent *event = &g_array_index(window->events, PtEvent, e);
+    for (int step = 0; !isnan(event->value) && step < window->horizon; step++)
+      for (int i = 0; pt_event_covers(event, step + 1) && i < forecast->n_rows * forecast->n_levels;
+           i++)
+        pt_forecast_at(forecast, i / forecast->n_levels, step)[i % forecast->n_levels] =
+            event->value;
+  }
 }
 
 PtForecast *pt_forecast_finish(const PtForecast *model, const PtFinish *finish) {
-  g_autoptr(PtForecast) restored = pt_counters_restore(model);
-  g_autoptr(PtForecast) forecast =
-      restored->window->withheld ? bridge(restored) : pt_forecast_ref(restored);
+  g_autoptr(PtForecast) forecast = pt_counters_restore(model);
   const PtWindow *window = forecast->window;
+  if (window->withheld)
+    change_targets(&forecast, pt_bridge_bend);
+  if (finish->snap)
+    change_targets(&forecast, snap_row);
   const double *levels = (const double *)finish->levels->data;
   int count = forecast->n_levels;
   PtForecast *finished =
@@ -156,5 +185,7 @@ PtForecast *pt_forecast_finish(const PtForecast *model, const PtFinish *finish) 
                                        : pt_interpolate(forecast->levels, native, count, levels[i]);
     }
   }
+  if (finish->pin)
+    pin_known_levels(finished);
   return finished;
 }

@@ -62,7 +62,9 @@ double pt_quantiles_mean(const double *x, const double *y, int count);
 typedef struct {
   const GArray *levels; /* double */
   gboolean sort;
-  double floor; /* NaN means 0 for rows that were never negative; -INFINITY means none */
+  double floor;  /* NaN means 0 for rows that were never negative; -INFINITY means none */
+  gboolean pin;  /* an event's `value` replaces the forecast of the steps that it covers */
+  gboolean snap; /* round the model's levels if the history is whole numbers; none at all gives 0 */
 } PtFinish;
 
 /* The targets of a model's forecast, as users get them. */

@@ -7,6 +7,7 @@
  *   arrivals   GArray of PtArrival, in a live stream; its batches may have no windows
  *   tick       GDateTime: when a real-time stream sent it, as it does at least once a second
  *   ticket     PtTicket, from a source of windows
+ *   views      PtPass, if the windows are views of another batch's
  *   texts      PtTexts
  *   model      PtModel
  *   tokens     PtTokens
@@ -20,7 +21,8 @@
  *   scaled     PtTensor: the head's output
  *   loss       PtTensor [1, 1]
  *   terms      GHashTable: name -> PtTensor [1, 1], the parts of the loss
- *   forecasts  GPtrArray of PtForecast */
+ *   forecasts  GPtrArray of PtForecast
+ *   finish     PtFinish: what is still to be done to the forecasts of views */
 #pragma once
 
 #include <gst/gst.h>

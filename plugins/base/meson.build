@@ -1,6 +1,7 @@
 base_sources = files(
   'batch.c',
   'contextmodule.c',
+  'limits.c',
   'messages.c',
   'needs.c',
   'pads.c',
@@ -9,4 +10,5 @@ base_sources = files(
   'source.c',
   'stage.c',
   'subclass.c',
+  'views.c',
 )

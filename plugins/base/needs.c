@@ -30,8 +30,9 @@ static GstCaps *output_caps(PtStage *self, const GstCaps *input) {
   const PtStageInfo *info = pt_stage_info(self);
   if (info->flow == PT_FLOW_FORMAT)
     return gst_caps_new_empty_simple(info->media_type(self));
-  GstCaps *caps = info->flow == PT_FLOW_FILTER ? gst_caps_copy(input)
-                                               : gst_caps_new_empty_simple(PT_BATCH_MEDIA_TYPE);
+  GstCaps *caps = info->flow == PT_FLOW_FILTER || info->flow == PT_FLOW_REGROUP
+                      ? gst_caps_copy(input)
+                      : gst_caps_new_empty_simple(PT_BATCH_MEDIA_TYPE);
   g_auto(GStrv) names = pt_split_list(info->writes);
   for (char **name = names; *name; name++)
     gst_caps_set_simple(caps, *name, G_TYPE_BOOLEAN, TRUE, NULL);

@@ -19,7 +19,8 @@ typedef enum {
   PT_FLOW_GATHER, /* takes batches and pushes new ones */
   PT_FLOW_FORMAT, /* takes batches and pushes bytes */
   PT_FLOW_SINK,
-  PT_FLOW_SOURCE, /* create() makes each batch (see source.h), or run() pushes them */
+  PT_FLOW_SOURCE,  /* create() makes each batch (see source.h), or run() pushes them */
+  PT_FLOW_REGROUP, /* takes batches and pushes more or fewer, which keep their names */
 } PtFlow;
 
 typedef struct {
@@ -98,8 +99,8 @@ void pt_stage_gauge(gpointer self, const char *name, double value);
 
 /* A question that a model answers with the int fields "context" (the most steps it reads), "reach"
  * (the steps of one pass), "patch" (steps to a token), and a budget for each batch in "tokens" or,
- * if that is absent, in "rows". The boolean "fills-gaps" says that it was trained on masked blocks.
- */
+ * if that is absent, in "rows". The boolean "fills-gaps" says that it was trained on masked blocks,
+ * and "fixed-lengths" that its context and reach are the lengths to use unless the user says. */
 #define PT_LIMITS_QUESTION "pythia-limits"
 
 /* A question that is answered, with nothing, by a stage that lets events change forecasts. */

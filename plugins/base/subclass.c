@@ -38,8 +38,8 @@ static char *describe(const PtStageInfo *info) {
 }
 
 static void subclass_init(gpointer class, gpointer data) {
-  static const char *const kinds[] = {"Filter",    "Codec/Parser", "Filter/Converter",
-                                      "Formatter", "Sink",         "Source"};
+  static const char *const kinds[] = {
+      "Filter", "Codec/Parser", "Filter/Converter", "Formatter", "Sink", "Source", "Filter"};
   const PtStageInfo *info = data;
   PT_STAGE_CLASS(class)->info = info;
   G_OBJECT_CLASS(class)->set_property = set_property;

@@ -54,7 +54,7 @@ static gboolean push_text(PtForecastMetrics *self, GString *text) {
 
 static GArray *score(const PtForecastMetrics *self, GstBuffer *batch, GError **error) {
   const PtModel *model = pt_batch_get(batch, "model");
-  PtDevice *device = model ? model->backbone->device : pt_device_open(self->device, NULL, error);
+  PtDevice *device = model ? model->store->device : pt_device_open(self->device, NULL, error);
   g_autoptr(GArray) scored =
       device ? pt_score_forecasts(device, pt_batch_get(batch, "forecasts"), self->season, error)
              : NULL;

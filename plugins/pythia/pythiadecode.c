@@ -6,6 +6,7 @@
 #include "core/pythia/statecache.h"
 #include "core/pythia/steering.h"
 #include "plugins/base/stage.h"
+#include "plugins/base/views.h"
 
 #include <math.h>
 
@@ -56,7 +57,7 @@ static gboolean open_decode(gpointer stage, GError **error) {
     return pt_fail(error, PT_ERROR_SETTING, "the floor \"%s\" is not a number, auto or none",
                    self->floor);
   self->levels = pt_levels_parse(self->quantiles, error);
-  self->finish = (PtFinish){self->levels, !self->raw, floor};
+  self->finish = (PtFinish){self->levels, !self->raw, floor, .pin = TRUE};
   self->checked_levels = FALSE;
   return self->levels != NULL;
 }
@@ -77,16 +78,12 @@ static void check_levels(PtDecode *self, const PtBackbone *backbone) {
   self->checked_levels = TRUE;
 }
 
-static void pin_known_levels(PtForecast *forecast) {
-  const PtWindow *window = forecast->window;
-  for (guint e = 0; e < window->events->len; e++) {
-    const PtEvent *event = &g_array_index(window->events, PtEvent, e);
-    for (int step = 0; !isnan(event->value) && step < window->horizon; step++)
-      for (int i = 0; pt_event_covers(event, step + 1) && i < forecast->n_rows * forecast->n_levels;
-           i++)
-        pt_forecast_at(forecast, i / forecast->n_levels, step)[i % forecast->n_levels] =
-            event->value;
-  }
+static gboolean answer(gpointer stage, GstStructure *question) {
+  const PtDecode *self = stage;
+  PtViewOffer *offer = pt_view_offer(question);
+  if (offer && self->raw)
+    offer->suited = offer->usual = 0;
+  return FALSE;
 }
 
 /* What the decoder is asked: the batch's windows, or their plain forms. */
@@ -129,16 +126,13 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   if (!plain)
     return FALSE;
   g_autoptr(GPtrArray) forecasts = pt_forecasts_new();
-  for (guint i = 0; i < plain->len; i++) {
-    g_autoptr(PtForecast) steered =
-        steering ? pt_steer(steering, i, plain->pdata[i]) : pt_forecast_ref(plain->pdata[i]);
-    g_ptr_array_add(forecasts, pt_forecast_finish(steered, &self->finish));
-    pin_known_levels(forecasts->pdata[i]);
-  }
+  for (guint i = 0; i < plain->len; i++)
+    g_ptr_array_add(forecasts, steering ? pt_steer(steering, i, plain->pdata[i])
+                                        : pt_forecast_ref(plain->pdata[i]));
   pt_batch_set(batch, "decoded", pt_queries_get_type(), queries);
   pt_batch_set(batch, "scaled", pt_tensor_get_type(), scaled);
   pt_batch_set(batch, "unsteered", G_TYPE_PTR_ARRAY, plain);
-  pt_batch_set(batch, "forecasts", G_TYPE_PTR_ARRAY, forecasts);
+  pt_batch_set_forecasts(batch, forecasts, &self->finish);
   return TRUE;
 }
 
@@ -155,6 +149,7 @@ static const PtStageInfo info = {
     .open = open_decode,
     .close = close_decode,
     .process = process,
+    .answer = answer,
 };
 
 PT_DEFINE_STAGE(PtDecode, pt_decode, info)

@@ -6,6 +6,7 @@
  * When model, precision or context-module is set while it plays, another thread loads and tries a
  * whole new chain of stages, which takes over between two batches. If that fails, a warning says
  * why and nothing changes. */
+#include "plugins/base/views.h"
 #include "plugins/pythia/trial.h"
 
 #define CONTEXT_MODULE "context-module"
@@ -92,13 +93,16 @@ static void hand_over(PtForecastBin *self) {
 }
 
 /* Under load the loader might never get the stream lock, so each batch looks for a successor too.
- */
+ * Views were chosen for the present model, so for them that is done when seriesviews asks. */
 static GstPadProbeReturn before_batch(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *probe,
                                       gpointer data) {
   PtForecastBin *self = data;
-  GPtrArray *windows = pt_batch_get(GST_PAD_PROBE_INFO_BUFFER(probe), "windows");
+  GstBuffer *batch = GST_PAD_PROBE_INFO_BUFFER(probe);
+  const PtPass *pass = pt_batch_get(batch, "views");
+  GPtrArray *windows = pt_batch_get(pass ? pass->origin : batch, "windows");
   LOCK(self);
-  hand_over(self);
+  if (!pass)
+    hand_over(self);
   self->entered = g_get_monotonic_time();
   if (windows && windows->len) {
     g_clear_pointer(&self->windows, g_ptr_array_unref);
@@ -164,8 +168,12 @@ static gboolean answer_query(GstPad *pad, GstObject *parent, GstQuery *query) {
   PtForecastBin *self = PT_FORECAST_BIN(parent);
   if (GST_QUERY_TYPE(query) != GST_QUERY_CUSTOM)
     return gst_pad_query_default(pad, parent, query);
-  LOCK(self);
   GstStructure *question = gst_query_writable_structure(query);
+  if (pt_view_offer(question) && GST_PAD_STREAM_TRYLOCK(self->sink)) {
+    hand_over(self);
+    GST_PAD_STREAM_UNLOCK(self->sink);
+  }
+  LOCK(self);
   const char *module = gst_structure_get_string(self->given, CONTEXT_MODULE);
   if (module && gst_structure_has_name(question, PT_MODEL_QUESTION))
     gst_structure_set(question, CONTEXT_MODULE, G_TYPE_STRING, module, NULL);

@@ -6,6 +6,7 @@
 #include "core/pythia/views.h"
 #include "core/series/counter.h"
 #include "plugins/base/stage.h"
+#include "plugins/base/views.h"
 
 /* Enough tokens to run products near their peak; on a CPU, few enough to stay in its caches. */
 #define TOKENS_PER_CPU_CORE 512
@@ -91,8 +92,18 @@ static void close_patch(gpointer stage) {
   g_clear_pointer(&self->chain, g_free);
 }
 
+/* A Pythia's own stages were trained and validated on one pass, so that is its default. */
+static void offer_views(const PtPatch *self, PtViewOffer *offer) {
+  const PtCustoms *customs = &self->model->backbone->class->customs;
+  gboolean by_default = customs->views_by_default && !*self->chain;
+  *offer = (PtViewOffer){PT_VIEW_ALL, customs->views, by_default ? customs->views : 0,
+                         self->cross_learning};
+}
+
 static gboolean answer(gpointer stage, GstStructure *question) {
   const PtPatch *self = stage;
+  if (self->model && pt_view_offer(question))
+    offer_views(self, pt_view_offer(question));
   if (self->model && gst_structure_has_name(question, PT_CHAIN_QUESTION))
     gst_structure_set(question, "chain", G_TYPE_STRING, self->chain, NULL);
   if (self->model && gst_structure_has_name(question, PT_MODEL_QUESTION))
@@ -105,9 +116,7 @@ static gboolean answer(gpointer stage, GstStructure *question) {
   gst_structure_set(question, "context", G_TYPE_INT, backbone->patching.max_context, "reach",
                     G_TYPE_INT, pt_backbone_reach(backbone), "patch", G_TYPE_INT,
                     backbone->patching.size, "rows", G_TYPE_INT, customs->batch_rows, NULL);
-  gst_structure_set(question, "stretch", G_TYPE_BOOLEAN, customs->stretch, "mirror", G_TYPE_BOOLEAN,
-                    customs->mirror, "difference", G_TYPE_BOOLEAN, customs->difference, "round",
-                    G_TYPE_BOOLEAN, customs->round, NULL);
+
   const char *tasks = pt_manifest_property(self->model->manifest, "pythiapatch", "fills-gaps");
   gst_structure_set(question, "fills-gaps", G_TYPE_BOOLEAN, g_strcmp0(tasks, "true") == 0, NULL);
   int tokens = device->cpu ? TOKENS_PER_CPU_CORE * (int)device->compute_units : TOKENS_ON_GPU;

@@ -6,8 +6,7 @@ gboolean pt_batcher_take(PtBatcher *batcher, PtWindow *window) {
     batcher->windows = pt_windows_new();
   g_ptr_array_add(batcher->windows, window);
   batcher->rows += window->n_rows;
-  batcher->tokens +=
-      (gint64)window->n_rows * ((window->length + window->horizon) / limits->patch + 1);
+  batcher->tokens += pt_limits_tokens(limits, window);
   return batcher->rows >= limits->rows || batcher->tokens >= limits->tokens;
 }
 

@@ -13,19 +13,19 @@ gboolean pt_series_settings_parse(const PtSeriesSettings *settings, PtFrameOptio
          pt_span_parse(settings->context, "context", &options->context, error);
 }
 
+static void default_to(PtSpan *span, int steps) {
+  if (!span->steps && !span->duration.count)
+    span->steps = steps;
+}
+
 PtLimits pt_ask_limits(gpointer stage, PtFrameOptions *options) {
-  PtLimits limits = {.context = 32768, .reach = 1024, .patch = 1, .tokens = G_MAXINT, .rows = 256};
-  g_autoptr(GstStructure) question = gst_structure_new_empty(PT_LIMITS_QUESTION);
-  pt_stage_ask(stage, &question);
-  gst_structure_get_int(question, "context", &limits.context);
-  gst_structure_get_int(question, "reach", &limits.reach);
-  gst_structure_get_int(question, "patch", &limits.patch);
-  gst_structure_get_boolean(question, "fills-gaps", &limits.fills_gaps);
-  gst_structure_get_int(question, "rows", &limits.rows);
-  if (gst_structure_get_int(question, "tokens", &limits.tokens))
-    limits.rows = G_MAXINT;
+  PtLimits limits = pt_limits_ask(stage);
   options->max_context = limits.context;
   options->reach = limits.reach;
+  if (limits.fixed_lengths) {
+    default_to(&options->context, limits.context);
+    default_to(&options->horizon, limits.reach);
+  }
   return limits;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/series/annotations.h"
+#include "plugins/base/limits.h"
 #include "plugins/base/stage.h"
 
 typedef struct {
@@ -50,13 +51,7 @@ typedef struct {
 gboolean pt_series_settings_parse(const PtSeriesSettings *settings, PtFrameOptions *options,
                                   GError **error);
 
-/* The fields of PT_LIMITS_QUESTION. `tokens` is G_MAXINT if the budget is in rows. */
-typedef struct {
-  int context, reach, patch, tokens, rows;
-  gboolean fills_gaps;
-} PtLimits;
-
-/* Also puts the model's limits in `options`. */
+/* pt_limits_ask(), which also puts the model's limits in `options`. */
 PtLimits pt_ask_limits(gpointer stage, PtFrameOptions *options);
 
 /* The same, with a budget of `batch_size` rows unless that is 0. */

@@ -12,7 +12,7 @@
 #define MAX_COLUMNS 256
 #define MAX_VALUES 300000
 
-enum { PARSE, WINDOW, MODEL, FORMAT, SINK, N_ELEMENTS };
+enum { PARSE, WINDOW, VIEWS, MODEL, BLEND, FORMAT, SINK, N_ELEMENTS };
 
 /* Only these properties can be set. None of them names a file, a model or an element. */
 static const struct {
@@ -21,7 +21,9 @@ static const struct {
     {"seriesparse", "time,id,date-order,decimal,time-unit"},
     {"serieswindow",
      "target,covariates,known,horizon,context,freq,aggregate,gaps,counters,skip-empty"},
+    {"seriesviews", "quality"},
     {"pythiaforecast", "quantiles,floor,raw"},
+    {"forecastblend", ""},
     {"forecastformat", "format"},
     {"fakesink", ""},
 };
@@ -42,7 +44,7 @@ static gboolean set_option(GstElement **elements, const char *name, const char *
     return pt_fail(error, PT_ERROR_SETTING, "the options are not UTF-8");
   for (int i = 0; i < SINK; i++) {
     g_auto(GStrv) options = pt_split_list(chain[i].options);
-    g_string_append_printf(all, "%s%s", i ? "," : "", chain[i].options);
+    g_string_append_printf(all, "%s%s", i && options[0] ? "," : "", chain[i].options);
     if (!g_strv_contains((const char *const *)options, name))
       continue;
     g_auto(GValue) value = G_VALUE_INIT;

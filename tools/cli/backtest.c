@@ -11,7 +11,8 @@ const PtOption pt_scoring_options[] = {
 };
 
 gboolean pt_check_baseline(GHashTable *parameters, GError **error) {
-  static const char *const of_models[] = {"model", "context-module", "floor", "latent", NULL};
+  static const char *const of_models[] = {"model",  "context-module", "floor",
+                                          "latent", "quality",        NULL};
   for (const char *const *name = of_models; *name; name++)
     if (g_hash_table_contains(parameters, "baseline") && g_hash_table_contains(parameters, *name))
       return pt_fail(
@@ -35,6 +36,7 @@ static gboolean run(PtArguments *arguments, GError **error) {
                    "with --cross-learning, later windows would show earlier ones their outcomes; "
                    "give --windows 1");
   return pt_check_baseline(arguments->parameters, error) &&
+         pt_check_quality(arguments->parameters, error) &&
          pt_run_on_file(arguments, "backtest", error);
 }
 
@@ -45,7 +47,7 @@ const PtCommand pt_backtest_command = {
         "Score forecasts of a file's own past\nFILE may be gzipped, or - for standard input.",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {pt_column_options, pt_grid_options, options, pt_model_options, pt_scoring_options,
-                pt_forecast_options, pt_run_options},
+    .options = {pt_column_options, pt_grid_options, options, pt_model_options, pt_quality_options,
+                pt_scoring_options, pt_forecast_options, pt_run_options},
     .run = run,
 };

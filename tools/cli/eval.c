@@ -1,4 +1,5 @@
 #include "tools/cli/backtest.h"
+#include "tools/cli/forecast.h"
 
 static const PtOption options[] = {
     {"only", "A,B", .help = "Score the groups whose name contains one of these"},
@@ -8,7 +9,7 @@ static const PtOption options[] = {
     {"windows", "COUNT", .help = "Only the last of each series"},
     {"context", "STEPS", .help = "The most history to use"},
     {"warm-up", "COUNT", .help = "Earlier windows of each series, for --calibrate to learn from"},
-    {"raw", .help = "Score the model's plain output: unsorted, with no automatic floor"},
+    {"raw", .help = "Score the model's plain output: one pass, unsorted, with no automatic floor"},
     {0},
 };
 
@@ -16,6 +17,7 @@ static gboolean run(PtArguments *arguments, GError **error) {
   g_autofree char *description = pt_description_built_in("eval");
   pt_parameters_set(arguments->parameters, "input", arguments->operands[0]);
   return pt_check_baseline(arguments->parameters, error) &&
+         pt_check_quality(arguments->parameters, error) &&
          pt_check_readable(arguments->operands[0], error) &&
          pt_arguments_run(arguments, description, error);
 }
@@ -27,6 +29,6 @@ const PtCommand pt_eval_command = {
         "Score a model on a suite of datasets\nSUITE is a JSON file that lists their windows.",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {options, pt_model_options, pt_scoring_options, pt_run_options},
+    .options = {options, pt_model_options, pt_quality_options, pt_scoring_options, pt_run_options},
     .run = run,
 };

@@ -17,11 +17,29 @@ const PtOption pt_forecast_options[] = {
     {"quantiles", "LEVELS", .help = "Levels to print, and mean if wanted (default: the deciles)"},
     {"floor", "NUMBER|none",
      .help = "The least value (default: 0 for a series that was never negative)"},
-    {"raw", .help = "The model's plain output: unsorted, with no automatic floor"},
+    {"raw", .help = "The model's plain output: one pass, unsorted, with no automatic floor"},
     {"format", "csv|jsonl|influx", .help = "Of the output (default: csv)"},
     {"plot", "FILE", .help = "Also draw the forecast, as .png or .svg"},
     {0},
 };
+
+const PtOption pt_quality_options[] = {
+    {"quality", "fast|best",
+     .help = "One pass, or a blend of several views (default: fast; best for Chronos-3)"},
+    {0},
+};
+
+gboolean pt_check_quality(GHashTable *parameters, GError **error) {
+  static const char *const of_one_pass[] = {"raw", "latent", NULL};
+  gboolean best = g_strcmp0(g_hash_table_lookup(parameters, "quality"), "best") == 0;
+  for (const char *const *name = of_one_pass; *name; name++)
+    if (best && g_hash_table_contains(parameters, *name))
+      return pt_fail(
+          error, PT_ERROR_SETTING,
+          "--%s is about a single pass, and --quality best blends several; give one of them",
+          *name);
+  return TRUE;
+}
 
 gboolean pt_run_on_file(PtArguments *arguments, const char *pipeline, GError **error) {
   const char *input = arguments->operands[0];
@@ -36,7 +54,8 @@ gboolean pt_run_on_file(PtArguments *arguments, const char *pipeline, GError **e
 }
 
 static gboolean run(PtArguments *arguments, GError **error) {
-  return pt_run_on_file(arguments, "forecast", error);
+  return pt_check_quality(arguments->parameters, error) &&
+         pt_run_on_file(arguments, "forecast", error);
 }
 
 const PtCommand pt_forecast_command = {
@@ -45,7 +64,7 @@ const PtCommand pt_forecast_command = {
     .summary = "Forecast the series of a CSV file\nFILE may be gzipped, or - for standard input.",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {pt_column_options, pt_grid_options, pt_model_options, options, pt_forecast_options,
-                pt_run_options},
+    .options = {pt_column_options, pt_grid_options, pt_model_options, pt_quality_options, options,
+                pt_forecast_options, pt_run_options},
     .run = run,
 };

@@ -35,7 +35,7 @@ gboolean pt_arguments_run(PtArguments *arguments, const char *description, GErro
 /* Fails unless `path` is a file that can be read. Loading a model first would waste the wait. */
 gboolean pt_check_readable(const char *path, GError **error);
 
-#define PT_MAX_OPTION_LISTS 8
+#define PT_MAX_OPTION_LISTS 10
 
 typedef struct {
   const char *name, *operands, *summary;

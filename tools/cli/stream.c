@@ -150,6 +150,7 @@ static gboolean run(PtArguments *arguments, GError **error) {
   GHashTable *parameters = arguments->parameters;
   g_autofree char *output = pt_arguments_take(arguments, "output");
   if (!check_options(parameters, arguments->operands[0], output, error) ||
+      !pt_check_quality(parameters, error) ||
       !choose_source(parameters, arguments->operands[0], error) ||
       !choose_output(parameters, output, error))
     return FALSE;
@@ -169,6 +170,7 @@ const PtCommand pt_stream_command = {
         "udp://[HOST]:PORT or mqtt[s]://[USER@]HOST[:PORT]/TOPIC.\nSIGHUP loads the model again.",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {pt_column_options, pt_grid_options, pt_model_options, pt_forecast_options, options},
+    .options = {pt_column_options, pt_grid_options, pt_model_options, pt_quality_options,
+                pt_forecast_options, options},
     .run = run,
 };
