@@ -6,6 +6,7 @@
     <file>kernels/attention_backward.cl</file>
     <file>kernels/blas.cl</file>
     <file>kernels/epilogue.cl</file>
+    <file>kernels/fan.cl</file>
     <file>kernels/head.cl</file>
     <file>kernels/loss.cl</file>
     <file>kernels/mix.cl</file>
@@ -19,6 +20,7 @@
     <file>kernels/scores.cl</file>
     <file>kernels/team.cl</file>
     <file>kernels/team_attention.cl</file>
+    <file>kernels/turning.cl</file>
     <file>kernels/vector.cl</file>
   </gresource>
 </gresources>

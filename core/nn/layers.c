@@ -20,14 +20,32 @@ void pt_residual_block_clear(PtResidualBlock *layer) {
   pt_weight_unref(layer->shortcut);
 }
 
+static PtTensor *project(const PtTensor *x, const PtWeight *weight, PtHeads heads,
+                         const PtTurning *turning) {
+  g_autoptr(PtTensor) y = pt_linear(x, weight, NULL);
+  return turning ? pt_turn_heads(y, heads, turning) : g_steal_pointer(&y);
+}
+
+static PtTensor *multi_head(const PtMultiHead *layer, const PtTensor *x, const PtTensor *memory,
+                            const PtAttentionPlan *plan, const PtTensor *rotary,
+                            const PtTurning *turning, const PtTensor *residual) {
+  g_autoptr(PtTensor) answers = project(memory, layer->memory, layer->heads, turning);
+  g_autoptr(PtTensor) queries =
+      layer->query ? project(x, layer->query, layer->heads, turning) : pt_tensor_ref(answers);
+  g_autoptr(PtTensor) mixed = pt_attention(queries, answers, layer->heads, plan, rotary);
+  return pt_linear(mixed, layer->output, residual);
+}
+
 PtTensor *pt_multi_head(const PtMultiHead *layer, const PtTensor *x, const PtTensor *memory,
                         const PtAttentionPlan *plan, const PtTensor *rotary,
                         const PtTensor *residual) {
-  g_autoptr(PtTensor) answers = pt_linear(memory, layer->memory, NULL);
-  g_autoptr(PtTensor) queries =
-      layer->query ? pt_linear(x, layer->query, NULL) : pt_tensor_ref(answers);
-  g_autoptr(PtTensor) mixed = pt_attention(queries, answers, layer->heads, plan, rotary);
-  return pt_linear(mixed, layer->output, residual);
+  return multi_head(layer, x, memory, plan, rotary, NULL, residual);
+}
+
+PtTensor *pt_multi_head_turned(const PtMultiHead *layer, const PtTensor *x, const PtTensor *memory,
+                               const PtAttentionPlan *plan, const PtTurning *turning,
+                               const PtTensor *residual) {
+  return multi_head(layer, x, memory, plan, NULL, turning, residual);
 }
 
 void pt_multi_head_clear(PtMultiHead *layer) {

@@ -4,6 +4,7 @@
 #include "core/tensor/activation.h"
 #include "core/tensor/attention.h"
 #include "core/tensor/norm.h"
+#include "core/tensor/turning.h"
 
 typedef struct {
   PtWeight *hidden, *output;
@@ -34,4 +35,9 @@ typedef struct {
 PtTensor *pt_multi_head(const PtMultiHead *layer, const PtTensor *x, const PtTensor *memory,
                         const PtAttentionPlan *plan, const PtTensor *rotary,
                         const PtTensor *residual);
+
+/* The same, with queries and keys that pass through pt_turn_heads(). */
+PtTensor *pt_multi_head_turned(const PtMultiHead *layer, const PtTensor *x, const PtTensor *memory,
+                               const PtAttentionPlan *plan, const PtTurning *turning,
+                               const PtTensor *residual);
 void pt_multi_head_clear(PtMultiHead *layer);
