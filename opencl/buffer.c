@@ -1,6 +1,7 @@
 #include "opencl/buffer.h"
 
 #define LARGEST_POOLED ((gsize)256 << 20)
+#define LARGEST_QUEUED ((gsize)1 << 20)
 
 /* Four classes to each power of two waste at most a fifth of a buffer. */
 static gsize size_class(gsize size) {
@@ -71,7 +72,27 @@ PtBuffer *pt_buffer_new(PtDevice *device, gsize size) {
   return buffer;
 }
 
+static void CL_CALLBACK free_copy(cl_event written, G_GNUC_UNUSED cl_int status, void *copy) {
+  g_free(copy);
+  clReleaseEvent(written);
+}
+
+/* A GPU's driver may wait for the device to allocate or to free, so the small uploads of each batch
+ * take pooled memory, and their turn in the queue. */
+static PtBuffer *upload_in_turn(PtDevice *device, const void *data, gsize size) {
+  PtBuffer *buffer = pt_buffer_new(device, size);
+  g_autofree void *copy = g_memdup2(data, size);
+  cl_event written;
+  if (!buffer->error && pt_cl_check(clEnqueueWriteBuffer(device->queue, buffer->memory, CL_FALSE, 0,
+                                                         size, copy, 0, NULL, &written),
+                                    "upload", &buffer->error))
+    clSetEventCallback(written, CL_COMPLETE, free_copy, g_steal_pointer(&copy));
+  return buffer;
+}
+
 PtBuffer *pt_buffer_upload(PtDevice *device, const void *data, gsize size) {
+  if (device->target->team > 1 && size > 0 && size < LARGEST_QUEUED)
+    return upload_in_turn(device, data, size);
   PtBuffer *buffer = buffer_new(device, size);
   allocate(buffer, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, size, data);
   return buffer;

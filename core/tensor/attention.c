@@ -53,23 +53,20 @@ static gboolean by_teams(const PtDevice *device) {
   return device->target->team > 1;
 }
 
-static int most_queries(const PtDevice *device) {
-  return by_teams(device) ? TEAM_TOKENS : MAX_QUERIES;
-}
-
 static int count_tasks(const PtBuffer *tasks) {
   return (int)(tasks->size / sizeof(Segment));
 }
 
 /* Splits each segment evenly by its queries or, `swapped`, by its keys, which then come first. */
 static PtBuffer *list_tasks(const PtAttentionPlan *plan, PtDevice *device, gboolean swapped) {
+  int most = by_teams(device) ? TEAM_TOKENS : MAX_QUERIES;
   g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(Segment));
   for (guint i = 0; i < plan->segments->len; i++) {
     Segment task = g_array_index(plan->segments, Segment, i);
     if (swapped)
       task = (Segment){task.first_key, task.n_keys, task.first_query, task.n_queries};
     for (int left = task.n_queries; left > 0; left -= task.n_queries) {
-      task.n_queries = pt_pieces(left, pt_pieces(left, most_queries(device)));
+      task.n_queries = pt_pieces(left, pt_pieces(left, most));
       g_array_append_val(tasks, task);
       task.first_query += task.n_queries;
     }
@@ -108,8 +105,12 @@ static void saved_clear(Saved *saved) {
   pt_tensor_unref(saved->log_totals);
 }
 
-static char *kernel_options(const PtDevice *device, PtHeads heads) {
-  return g_strdup_printf("-DHEAD=%d -DMAX_QUERIES=%d", heads.width, most_queries(device));
+static char *kernel_options(PtHeads heads) {
+  return g_strdup_printf("-DHEAD=%d -DMAX_QUERIES=%d", heads.width, MAX_QUERIES);
+}
+
+static PtKernel team_kernel(const char *name) {
+  return (PtKernel){.file = "team_attention.cl", .name = name};
 }
 
 static int count_slabs(PtHeads heads) {
@@ -127,7 +128,7 @@ static void backward_by_segments(const PtTensor *y, const PtTensor *dy, PtBuffer
                                  PtBuffer *d_memory) {
   const Saved *saved = y->node->saved;
   const GArray *segments = saved->plan->segments;
-  g_autofree char *options = kernel_options(d_memory->device, saved->heads);
+  g_autofree char *options = kernel_options(saved->heads);
   g_autoptr(PtBuffer) listed =
       pt_buffer_upload(d_memory->device, segments->data, segments->len * sizeof(Segment));
   PT_LAUNCH(((PtKernel){"attention_backward.cl", "attend_backward", options}), saved->heads.count,
@@ -141,18 +142,17 @@ static void backward_by_teams(const PtTensor *y, const PtTensor *dy, PtBuffer *d
                               PtBuffer *d_memory) {
   const Saved *saved = y->node->saved;
   PtDevice *device = pt_tensor_device(y);
-  g_autofree char *options = kernel_options(device, saved->heads);
   g_autoptr(PtTensor) along = pt_tensor_new(device, y->rows, saved->heads.count);
-  PT_LAUNCH(((PtKernel){"team_attention.cl", "project", options}),
-            (gsize)along->rows * along->columns, 1, along->buffer, PT_IN(dy->buffer),
-            PT_IN(y->buffer));
+  PT_LAUNCH(team_kernel("project"), (gsize)along->rows * along->columns, 1, along->buffer,
+            PT_IN(dy->buffer), PT_IN(y->buffer), PT_INT(saved->heads.width));
   g_autoptr(PtBuffer) swapped = list_tasks(saved->plan, device, TRUE);
   for (int for_keys = 0; for_keys < 2; for_keys++) {
     const PtBuffer *tasks = for_keys ? swapped : saved->plan->tasks;
-    PT_LAUNCH(((PtKernel){"team_attention.cl", "attend_backward", options}), count_tasks(tasks),
-              count_slabs(saved->heads), for_keys ? d_memory : d_queries, PT_INT(for_keys),
-              PT_IN(dy->buffer), PT_IN(along->buffer), PT_IN(saved->log_totals->buffer),
-              ARGUMENTS(y->node->inputs.of, tasks, saved->plan, saved->heads));
+    PT_LAUNCH(team_kernel("differentiate"), count_tasks(tasks), count_slabs(saved->heads),
+              for_keys ? d_memory : d_queries, PT_INT(for_keys), PT_IN(dy->buffer),
+              PT_IN(along->buffer), PT_IN(saved->log_totals->buffer),
+              ARGUMENTS(y->node->inputs.of, tasks, saved->plan, saved->heads),
+              PT_INT(saved->heads.width));
   }
 }
 
@@ -169,7 +169,6 @@ static void attention_backward(const PtTensor *y, const PtTensor *dy, PtTensor *
 PtTensor *pt_attention(const PtTensor *queries, const PtTensor *memory, PtHeads heads,
                        const PtAttentionPlan *plan, const PtTensor *rotary) {
   PtDevice *device = pt_tensor_device(queries);
-  g_autofree char *options = kernel_options(device, heads);
   PtTensor *y = pt_tensor_new(device, queries->rows, heads.count * heads.width);
   PtTensor *log_totals = NULL;
   PtInputs inputs = {{queries, memory, rotary}};
@@ -177,10 +176,14 @@ PtTensor *pt_attention(const PtTensor *queries, const PtTensor *memory, PtHeads 
     log_totals = pt_tensor_new(device, y->rows, heads.count);
     *pt_save(y, Saved, saved_clear) = (Saved){heads, pt_attention_plan_ref(plan), log_totals};
   }
-  gboolean teams = by_teams(device);
   int tasks = count_tasks(plan->tasks);
-  PT_LAUNCH(((PtKernel){teams ? "team_attention.cl" : "attention.cl", "attend", options}),
-            teams ? tasks : heads.count, teams ? count_slabs(heads) : tasks, y->buffer,
-            PT_IN(pt_tensor_buffer(log_totals)), ARGUMENTS(inputs.of, plan->tasks, plan, heads));
+  g_autofree char *options = kernel_options(heads);
+  if (by_teams(device))
+    PT_LAUNCH(team_kernel("attend"), tasks, count_slabs(heads), y->buffer,
+              PT_IN(pt_tensor_buffer(log_totals)), ARGUMENTS(inputs.of, plan->tasks, plan, heads),
+              PT_INT(heads.width));
+  else
+    PT_LAUNCH(((PtKernel){"attention.cl", "attend", options}), heads.count, tasks, y->buffer,
+              PT_IN(pt_tensor_buffer(log_totals)), ARGUMENTS(inputs.of, plan->tasks, plan, heads));
   return y;
 }

@@ -1,4 +1,5 @@
-/* Attention and its gradient on a GPU. The arguments are those of attention.cl.
+/* Attention and its gradient on a GPU. The arguments are those of attention.cl, and the `width`
+ * of a head, so that one program serves every model.
  *
  * A team owns up to TILE tokens of one head, and meets the other side a TILE at a time. Its members
  * stand in a square, and each holds a patch of the tile's scores and of the team's results.
@@ -7,12 +8,12 @@
  * at a time. A head of several slabs has a team for each. So whatever the head's width, a team
  * needs 21 KiB of the 32 that OpenCL promises, and a member's arrays fit in registers. */
 
-#define TILE MAX_QUERIES
+/* These two are as in core/tensor/attention.c. */
+#define TILE 32
+#define SLAB 32
+
 #define SIDE 8
 #define PATCH (TILE / SIDE)
-#define HALF PIECES(HEAD, 2)
-#define SLAB (HALF < 32 ? PIECES(HALF, SIDE) * SIDE : 32) /* as in core/tensor/attention.c */
-#define SLABS PIECES(HALF, SLAB)
 #define PAIRS (SLAB / SIDE)
 
 /* Row `r` and column `c` of this member's patch, in the tile. */
@@ -22,9 +23,20 @@
   UP_TO (r, PATCH, PATCH)        \
     UP_TO (c, columns, columns)
 
-#define HEADS (get_num_groups(1) / SLABS)
-#define OWN_HEAD (get_group_id(1) / SLABS)
-#define OWN_SLAB ((int)get_group_id(1) % SLABS)
+/* For loops with barriers. PoCL copies all the code after one that it thinks may be skipped. */
+#define AT_LEAST_ONCE(i, count, step) for (int i = 0; i == 0 || i < (count); i += (step))
+
+/* This team's part of a row, from the second dimension of the grid. */
+typedef struct {
+  int heads, width, pairs, slabs;
+  int head, slab;
+} Part;
+
+INLINE Part part_of(int width) {
+  int slabs = PIECES(width, 2 * SLAB), own = get_group_id(1);
+  return (Part){
+      (int)get_num_groups(1) / slabs, width, PIECES(width, 2), slabs, own / slabs, own % slabs};
+}
 
 /* Odd strides spread a column over the banks. */
 typedef struct {
@@ -34,6 +46,7 @@ typedef struct {
 
 /* This team's head in some tokens. */
 typedef struct {
+  Part part;
   global const float *head; /* in row 0 */
   size_t stride;
   global const float *turns;
@@ -42,9 +55,9 @@ typedef struct {
 } Tokens;
 
 /* The heads start at column `first` of `rows`. */
-INLINE Tokens tokens_of(global const float *rows, size_t stride, size_t first,
+INLINE Tokens tokens_of(Part part, global const float *rows, size_t stride, size_t first,
                         global const float *turns, global const int2 *members, int count) {
-  return (Tokens){rows + first + OWN_HEAD * HEAD, stride, turns, members, count};
+  return (Tokens){part, rows + first + part.head * part.width, stride, turns, members, count};
 }
 
 INLINE Tokens tile_of(Tokens tokens, int start) {
@@ -57,17 +70,20 @@ INLINE Tokens tile_of(Tokens tokens, int start) {
 INLINE float2 turn(float2 v, Tokens tokens, int token, int pair, float way) {
   if (!tokens.turns)
     return v;
-  global const float *angle = tokens.turns + (size_t)tokens.members[token].y * HEAD + pair;
-  return v * angle[0] + (float2)(-v.y, v.x) * (way * angle[HALF]);
+  global const float *angle =
+      tokens.turns + (size_t)tokens.members[token].y * tokens.part.width + pair;
+  return v * angle[0] + (float2)(-v.y, v.x) * (way * angle[tokens.part.pairs]);
 }
 
 INLINE void load_slab(local float2 to[TILE][SLAB + 1], Tokens tokens, int slab) {
-  _Pragma("unroll 4") EACH_VALUE (i, TILE * SLAB) {
+  int pairs = tokens.part.pairs;
+  EACH_VALUE (i, TILE * SLAB) {
     int token = i / SLAB, pair = slab * SLAB + i % SLAB;
     float2 v = 0;
-    if (token < tokens.count && pair < HALF) {
+    if (token < tokens.count && pair < pairs) {
       global const float *from = tokens.head + tokens.members[token].x * tokens.stride + pair;
-      v = turn((float2)(from[0], pair + HALF < HEAD ? from[HALF] : 0), tokens, token, pair, 1);
+      v = turn((float2)(from[0], pair + pairs < tokens.part.width ? from[pairs] : 0), tokens, token,
+               pair, 1);
     }
     to[token][i % SLAB] = v;
   }
@@ -77,13 +93,13 @@ INLINE void load_slab(local float2 to[TILE][SLAB + 1], Tokens tokens, int slab) 
 INLINE void store_slab(global float *to, global const float *from, Tokens own,
                        float2 sums[PATCH][PAIRS]) {
   EACH_CELL (r, c, PAIRS) {
-    int pair = OWN_SLAB * SLAB + ACROSS(c);
-    if (DOWN(r) < own.count && pair < HALF) {
+    int pair = own.part.slab * SLAB + ACROSS(c), pairs = own.part.pairs;
+    if (DOWN(r) < own.count && pair < pairs) {
       float2 v = turn(sums[r][c], own, DOWN(r), pair, -1);
       size_t at = own.head - from + own.members[DOWN(r)].x * own.stride + pair;
       to[at] = v.x;
-      if (pair + HALF < HEAD)
-        to[at + HALF] = v.y;
+      if (pair + pairs < own.part.width)
+        to[at + pairs] = v.y;
     }
   }
 }
@@ -93,16 +109,17 @@ INLINE void multiply(float dots[PATCH][PATCH], local Shared *shared, Tokens own,
                      bool again) {
   EACH_CELL (r, c, PATCH)
     dots[r][c] = 0;
-  for (int slab = 0; slab < SLABS; slab++) {
+  AT_LEAST_ONCE (slab, own.part.slabs, 1) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (SLABS > 1 || !again)
+    if (own.part.slabs > 1 || !again)
       load_slab(shared->own, own, slab);
     load_slab(shared->other, other, slab);
     barrier(CLK_LOCAL_MEM_FENCE);
-    _Pragma("nounroll") for (int k = 0; k < SLAB; k++) EACH_CELL (r, c, PATCH) {
-      float2 a = shared->own[DOWN(r)][k], b = shared->other[ACROSS(c)][k];
-      dots[r][c] = a.y * b.y + (a.x * b.x + dots[r][c]);
-    }
+    for (int k = 0; k < min(own.part.pairs - slab * SLAB, SLAB); k++)
+      EACH_CELL (r, c, PATCH) {
+        float2 a = shared->own[DOWN(r)][k], b = shared->other[ACROSS(c)][k];
+        dots[r][c] = a.y * b.y + (a.x * b.x + dots[r][c]);
+      }
   }
 }
 
@@ -112,7 +129,7 @@ INLINE void add_weighted(float2 sums[PATCH][PAIRS], local Shared *shared,
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH_CELL (r, c, PATCH)
     shared->weights[DOWN(r)][ACROSS(c)] = weights[r][c];
-  load_slab(shared->other, other, OWN_SLAB);
+  load_slab(shared->other, other, other.part.slab);
   barrier(CLK_LOCAL_MEM_FENCE);
   for (int j = 0; j < other.count; j++)
     EACH_CELL (r, c, PAIRS)
@@ -153,19 +170,20 @@ INLINE void soften(float scores[PATCH][PATCH], local Shared *shared, int count, 
 TEAM_KERNEL void attend(global float *y, global float *log_totals, global const float *queries,
                         int query_stride, global const float *memory, int memory_stride,
                         global const int4 *tasks, global const int2 *members,
-                        global const float *turns, float scale) {
+                        global const float *turns, float scale, int width) {
   local Shared shared;
+  Part part = part_of(width);
   int4 task = tasks[TASK];
-  size_t inner = HEADS * HEAD;
-  Tokens q = tokens_of(queries, query_stride, 0, turns, members + task.x, task.y);
-  Tokens k =
-      tokens_of(memory, memory_stride, memory_stride - 2 * inner, turns, members + task.z, task.w);
-  Tokens v = tokens_of(memory, memory_stride, memory_stride - inner, 0, k.members, k.count);
+  size_t inner = part.heads * width;
+  Tokens q = tokens_of(part, queries, query_stride, 0, turns, members + task.x, task.y);
+  Tokens k = tokens_of(part, memory, memory_stride, memory_stride - 2 * inner, turns,
+                       members + task.z, task.w);
+  Tokens v = tokens_of(part, memory, memory_stride, memory_stride - inner, 0, k.members, k.count);
   float2 sums[PATCH][PAIRS] = {0};
   float scores[PATCH][PATCH], peaks[PATCH], totals[PATCH] = {0};
   UP_TO (r, PATCH, PATCH)
     peaks[r] = -FLT_MAX;
-  for (int start = 0; start < k.count; start += TILE) {
+  AT_LEAST_ONCE (start, k.count, TILE) {
     multiply(scores, &shared, q, tile_of(k, start), start > 0);
     soften(scores, &shared, k.count - start, scale, peaks, totals, sums);
     add_weighted(sums, &shared, scores, tile_of(v, start));
@@ -173,18 +191,19 @@ TEAM_KERNEL void attend(global float *y, global float *log_totals, global const 
   reduce_rows(totals, &shared, false);
   EACH_CELL (r, c, PAIRS)
     sums[r][c] /= totals[r];
-  store_slab(y, y, tokens_of(y, inner, 0, 0, q.members, q.count), sums);
+  store_slab(y, y, tokens_of(part, y, inner, 0, 0, q.members, q.count), sums);
   UP_TO (r, PATCH, PATCH)
-    if (log_totals && OWN_SLAB == 0 && ACROSS(0) == 0 && DOWN(r) < q.count)
-      log_totals[q.members[DOWN(r)].x * HEADS + OWN_HEAD] = peaks[r] + log(totals[r]);
+    if (log_totals && part.slab == 0 && ACROSS(0) == 0 && DOWN(r) < q.count)
+      log_totals[q.members[DOWN(r)].x * part.heads + part.head] = peaks[r] + log(totals[r]);
 }
 
 /* One team a head of a row: dy . y, which the gradient of each of its scores needs. */
-TEAM_KERNEL void project(global float *along, global const float *dy, global const float *y) {
+TEAM_KERNEL void project(global float *along, global const float *dy, global const float *y,
+                         int width) {
   FORM_TEAM(team);
   float total = 0;
-  EACH_VALUE (i, HEAD)
-    total += dy[TASK * HEAD + i] * y[TASK * HEAD + i];
+  EACH_VALUE (i, width)
+    total += dy[TASK * width + i] * y[TASK * width + i];
   total = sum_values(team, total);
   if (MEMBER == 0)
     along[TASK] = total;
@@ -193,30 +212,31 @@ TEAM_KERNEL void project(global float *along, global const float *dy, global con
 /* Without atomics, a team can only add up the gradients of tokens that it owns. So this runs twice:
  * for the queries, and then `for_keys`, with tasks that list the keys first. `d` is the gradient of
  * `queries` or of `memory`. */
-TEAM_KERNEL void attend_backward(global float *d, int for_keys, global const float *dy,
-                                 global const float *along, global const float *log_totals,
-                                 global const float *queries, int query_stride,
-                                 global const float *memory, int memory_stride,
-                                 global const int4 *tasks, global const int2 *members,
-                                 global const float *turns, float scale) {
+TEAM_KERNEL void differentiate(global float *d, int for_keys, global const float *dy,
+                               global const float *along, global const float *log_totals,
+                               global const float *queries, int query_stride,
+                               global const float *memory, int memory_stride,
+                               global const int4 *tasks, global const int2 *members,
+                               global const float *turns, float scale, int width) {
   local Shared shared;
+  Part part = part_of(width);
   int4 task = for_keys ? tasks[TASK].zwxy : tasks[TASK];
-  size_t inner = HEADS * HEAD;
-  Tokens q = tokens_of(queries, query_stride, 0, turns, members + task.x, task.y);
-  Tokens d_y = tokens_of(dy, inner, 0, 0, q.members, q.count);
-  Tokens k =
-      tokens_of(memory, memory_stride, memory_stride - 2 * inner, turns, members + task.z, task.w);
-  Tokens v = tokens_of(memory, memory_stride, memory_stride - inner, 0, k.members, k.count);
+  size_t inner = part.heads * width;
+  Tokens q = tokens_of(part, queries, query_stride, 0, turns, members + task.x, task.y);
+  Tokens d_y = tokens_of(part, dy, inner, 0, 0, q.members, q.count);
+  Tokens k = tokens_of(part, memory, memory_stride, memory_stride - 2 * inner, turns,
+                       members + task.z, task.w);
+  Tokens v = tokens_of(part, memory, memory_stride, memory_stride - inner, 0, k.members, k.count);
   Tokens own = for_keys ? k : q;
   float2 d_own[PATCH][PAIRS] = {0}, d_values[PATCH][PAIRS] = {0};
-  for (int start = 0; start < (for_keys ? q.count : k.count); start += TILE) {
+  AT_LEAST_ONCE (start, for_keys ? q.count : k.count, TILE) {
     Tokens other = tile_of(for_keys ? q : k, start), second = tile_of(for_keys ? d_y : v, start);
     float weights[PATCH][PATCH], d_scores[PATCH][PATCH];
     multiply(weights, &shared, own, other, false);
     multiply(d_scores, &shared, for_keys ? v : d_y, second, false);
     EACH_CELL (r, c, PATCH) {
       int query = min(for_keys ? start + ACROSS(c) : DOWN(r), q.count - 1);
-      size_t at = q.members[query].x * HEADS + OWN_HEAD;
+      size_t at = q.members[query].x * part.heads + part.head;
       /* Rounded otherwise than before, a huge score may exceed its own log total. */
       weights[r][c] = exp(-LARGER(0, log_totals[at] - weights[r][c] * scale));
       d_scores[r][c] = weights[r][c] * scale * (d_scores[r][c] - along[at]);

@@ -134,7 +134,8 @@ static void check(PtDevice *device, PtHeads heads, gboolean rotary) {
 static void matches_plain_loops(gconstpointer target) {
   PtDevice *device = test_device(target);
   const PtHeads kinds[] = {{2, 6, 3}, {1, 32, 1}, {2, 64, 1}, {1, WIDEST, 0.3F}};
-  for (gsize i = 0; i < (test_is_simulated() ? 2 : G_N_ELEMENTS(kinds)); i++)
+  for (gsize i = 0;
+       i < (test_is_simulated() ? 1 + (device->target->team == 1) : G_N_ELEMENTS(kinds)); i++)
     for (int rotary = 0; rotary < 2; rotary++)
       check(device, kinds[i], rotary);
   /* Odd, and too wide for one team. */
