@@ -20,6 +20,29 @@ gboolean pt_is_manifest(JsonObject *config) {
   return g_strcmp0(text_of(config, "model_type"), "pythia") == 0;
 }
 
+gboolean pt_is_latent_manifest(JsonObject *config) {
+  return g_strcmp0(text_of(config, "model_type"), "latenttsf") == 0;
+}
+
+static JsonObject *manifest_of_type(const char *type) {
+  JsonObject *manifest = json_object_new();
+  json_object_set_string_member(manifest, "model_type", type);
+  json_object_set_int_member(manifest, "format_version", FORMAT_VERSION);
+  return manifest;
+}
+
+JsonObject *pt_latent_manifest_new(void) {
+  return manifest_of_type("latenttsf");
+}
+
+gboolean pt_manifest_check_version(JsonObject *manifest, const char *folder, GError **error) {
+  g_autoptr(GError) ignored = NULL;
+  return pt_json_int((PtJsonReader){manifest, "", &ignored}, "format_version", 0, 0, G_MAXINT) ==
+             FORMAT_VERSION ||
+         pt_fail(error, PT_ERROR_MODEL,
+                 "%s is in a format that this release does not know; upgrade gst-pythia", folder);
+}
+
 char *pt_fingerprint(const PtSafetensors *weights) {
   g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
   g_autoptr(GList) names =
@@ -36,12 +59,9 @@ char *pt_fingerprint(const PtSafetensors *weights) {
 }
 
 JsonObject *pt_manifest_new(const char *name, const char *folder, const PtSafetensors *weights) {
-
   g_autofree char *pinned =
       g_str_equal(name, folder) ? g_canonicalize_filename(name, NULL) : pt_hub_pin(name, folder);
-  JsonObject *manifest = json_object_new();
-  json_object_set_string_member(manifest, "model_type", "pythia");
-  json_object_set_int_member(manifest, "format_version", FORMAT_VERSION);
+  JsonObject *manifest = manifest_of_type("pythia");
   json_object_set_string_member(child(manifest, "backbone"), "name", pinned);
   if (weights) {
     g_autofree char *fingerprint = pt_fingerprint(weights);
@@ -51,14 +71,10 @@ JsonObject *pt_manifest_new(const char *name, const char *folder, const PtSafete
 }
 
 char *pt_manifest_backbone(JsonObject *manifest, const char *folder, GError **error) {
-  g_autoptr(GError) ignored = NULL;
   g_autofree char *beside = g_build_filename(folder, "backbone", NULL);
   const char *name = text_of(pt_json_object(manifest, "backbone"), "name");
-  if (pt_json_int((PtJsonReader){manifest, "", &ignored}, "format_version", 0, 0, G_MAXINT) !=
-      FORMAT_VERSION)
-    return pt_fail_null(error, PT_ERROR_MODEL,
-                        "%s is in a format that this release does not know; upgrade gst-pythia",
-                        folder);
+  if (!pt_manifest_check_version(manifest, folder, error))
+    return NULL;
   if (!name)
     return pt_fail_null(error, PT_ERROR_MODEL, "the config in %s names no backbone", folder);
   return g_file_test(beside, G_FILE_TEST_IS_DIR) ? g_steal_pointer(&beside) : g_strdup(name);

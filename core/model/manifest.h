@@ -11,6 +11,13 @@
 
 gboolean pt_is_manifest(JsonObject *config);
 
+/* A LatentTSF's has the "model_type" latenttsf, no backbone, and "channels" (core/latent/scale.h).
+ */
+gboolean pt_is_latent_manifest(JsonObject *config);
+JsonObject *pt_latent_manifest_new(void);
+
+gboolean pt_manifest_check_version(JsonObject *manifest, const char *folder, GError **error);
+
 /* For a model that starts from this backbone, which `name` led to in `folder`. */
 JsonObject *pt_manifest_new(const char *name, const char *folder, const PtSafetensors *weights);
 

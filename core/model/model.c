@@ -73,7 +73,14 @@ const char *pt_model_identify(const char *folder) {
   g_autofree char *path = g_build_filename(folder, pt_model_files[0], NULL);
   g_autoptr(JsonObject) config = pt_json_load(path, NULL);
   const PtBackboneClass *class = config ? find_class(config) : NULL;
-  return class ? class->name : pt_is_manifest(config) ? "Pythia" : NULL;
+  return class                           ? class->name
+         : pt_is_manifest(config)        ? "Pythia"
+         : pt_is_latent_manifest(config) ? "LatentTSF"
+                                         : NULL;
+}
+
+gboolean pt_model_is_latent(const char *name) {
+  return name && g_strcmp0(pt_model_identify(name), "LatentTSF") == 0;
 }
 
 typedef struct {
@@ -159,6 +166,11 @@ PtModel *pt_model_load_to_train(const char *name, PtDevice *device, PtPrecision 
   g_auto(Checkpoint) own = {0}, below = {0};
   if (!open_checkpoint(&own, name, training != NULL, progress, error))
     return NULL;
+  if (pt_is_latent_manifest(own.config))
+    return pt_fail_null(error, PT_ERROR_MODEL,
+                        "%s is a LatentTSF, which has no backbone; it runs from a local folder, in "
+                        "pythiaforecast or after latentscale",
+                        name);
   gboolean pythia = pt_is_manifest(own.config);
   g_autofree char *backbone = pythia ? pt_manifest_backbone(own.config, own.folder, error) : NULL;
   if (pythia && !(backbone && open_checkpoint(&below, backbone, FALSE, progress, error) &&
@@ -182,12 +194,40 @@ PtModel *pt_model_load(const char *name, PtDevice *device, PtPrecision precision
   return pt_model_load_to_train(name, device, precision, NULL, progress, error);
 }
 
+PtModel *pt_model_load_latent(const char *name, PtDevice *device, const PtTraining *training,
+                              PtProgress progress, GError **error) {
+  g_auto(Checkpoint) own = {0};
+  if (name && !open_checkpoint(&own, name, FALSE, progress, error))
+    return NULL;
+  if (name && !pt_is_latent_manifest(own.config))
+    return pt_fail_null(error, PT_ERROR_MODEL,
+                        "%s is not a LatentTSF; `pythia train latenttsf` makes one", name);
+  if (name && !pt_manifest_check_version(own.config, own.folder, error))
+    return NULL;
+  g_autoptr(PtModel) model = g_atomic_rc_box_new0(PtModel);
+  model->name = g_strdup(name ? name : "the new model");
+  model->manifest = name ? json_object_ref(own.config) : pt_latent_manifest_new();
+  model->store = pt_store_new(device, PT_PRECISION_F32, model->name, own.weights, training, error);
+  return model->store ? g_steal_pointer(&model) : NULL;
+}
+
+/* A new LatentTSF has no weights, and only its manifest tells it from another. */
+char *pt_model_fingerprint(const PtModel *model) {
+  const PtSafetensors *trained = model->store->trained;
+  if (model->backbone)
+    return pt_fingerprint(trained->path ? trained : model->backbone_file);
+  g_autofree char *weights = pt_fingerprint(trained);
+  g_autofree char *manifest = to_json(model->manifest);
+  g_autofree char *both = g_strconcat(weights, manifest, NULL);
+  return g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
+}
+
 gboolean pt_model_save(const PtModel *model, const char *folder, GError **error) {
   g_autoptr(GPtrArray) parameters = pt_store_list(model->store);
   gboolean pythia = model->store->trained->path != NULL;
   for (guint i = 0; i < parameters->len; i++)
     pythia = pythia || !((PtParameter *)parameters->pdata[i])->inherited;
-  if (pythia && !model->backbone_file->path)
+  if (pythia && model->backbone && !model->backbone_file->path)
     return pt_fail(error, PT_ERROR_MODEL,
                    "%s has no weights to build on; `pythia train backbone` makes them",
                    model->name);
@@ -197,7 +237,7 @@ gboolean pt_model_save(const PtModel *model, const char *folder, GError **error)
   g_hash_table_insert(file->metadata, g_strdup("format"), g_strdup("pt"));
   for (guint i = 0; i < parameters->len; i++) {
     const PtParameter *parameter = parameters->pdata[i];
-    if (parameter->rate > 0 &&
+    if (pt_parameter_changes(parameter) &&
         !pt_store_export(file, parameter->name, parameter->rank, parameter->tensor, error))
       return FALSE;
   }

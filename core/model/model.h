@@ -1,5 +1,6 @@
 /* A model: a folder of config.json and model.safetensors, or a Hugging Face name. It is either a
- * backbone, or a Pythia, which holds only what was trained and names its backbone. */
+ * backbone; or a Pythia, which holds only what was trained and names its backbone; or a LatentTSF,
+ * which has none. */
 #pragma once
 
 #include "core/model/backbone.h"
@@ -38,6 +39,16 @@ PtModel *pt_model_load(const char *name, PtDevice *device, PtPrecision precision
 /* Here a backbone's folder may lack weights, which then start at random. */
 PtModel *pt_model_load_to_train(const char *name, PtDevice *device, PtPrecision precision,
                                 const PtTraining *training, PtProgress progress, GError **error);
+
+/* Loads a LatentTSF, whose `backbone` is NULL. Training may start one from a `name` of NULL. */
+PtModel *pt_model_load_latent(const char *name, PtDevice *device, const PtTraining *training,
+                              PtProgress progress, GError **error);
+
+/* Whether `name` is the folder of a LatentTSF. */
+gboolean pt_model_is_latent(const char *name);
+
+/* A digest of what a training run starts from. */
+char *pt_model_fingerprint(const PtModel *model);
 
 /* Writes the model as it is now: a Pythia if it has parameters of its own, else a whole backbone.
  */

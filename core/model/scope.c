@@ -17,15 +17,21 @@ PtScope pt_scope_enter(PtScope scope, const char *name) {
 }
 
 /* Two stages that claim one name in different shapes must not share it. */
-static PtTensor *claim(PtScope scope, const char *part, int rows, int columns, PtStart start) {
-  PtName name = pt_name("%s.%s", scope.prefix.text, part);
-  PtTensor *tensor = pt_store_claim(
-      scope.store, &(PtClaim){name.text, scope.group, rows, columns, start, NULL, FALSE});
-  if (tensor->rows == MAX(rows, 1) && tensor->columns == columns)
+PtTensor *pt_scope_claim(PtScope scope, PtClaim wanted) {
+  PtName name = pt_name("%s.%s", scope.prefix.text, wanted.name);
+  int rows = MAX(wanted.rows, 1);
+  wanted.name = name.text;
+  wanted.group = scope.group;
+  PtTensor *tensor = pt_store_claim(scope.store, &wanted);
+  if (tensor->rows == rows && tensor->columns == wanted.columns)
     return pt_tensor_ref(tensor);
-  return pt_tensor_failed(scope.store->device, MAX(rows, 1), columns,
+  return pt_tensor_failed(scope.store->device, rows, wanted.columns,
                           g_error_new(PT_ERROR, PT_ERROR_PIPELINE,
                                       "two stages need \"%s\" in different shapes", name.text));
+}
+
+static PtTensor *claim(PtScope scope, const char *part, int rows, int columns, PtStart start) {
+  return pt_scope_claim(scope, (PtClaim){part, .rows = rows, .columns = columns, .start = start});
 }
 
 static PtWeight *find_weight(PtScope parent, const char *name, int inputs, int outputs,

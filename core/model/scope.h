@@ -17,6 +17,9 @@ typedef struct {
 PtScope pt_scope(PtStore *store, const char *group, const char *prefix);
 PtScope pt_scope_enter(PtScope scope, const char *name);
 
+/* The parameter that `wanted` names within the scope, and in its group. */
+PtTensor *pt_scope_claim(PtScope scope, PtClaim wanted);
+
 /* A linear layer with a bias. pt_dense_zero()'s starts as zero. */
 PtTensor *pt_dense(PtScope scope, const char *name, const PtTensor *x, int outputs);
 PtTensor *pt_dense_zero(PtScope scope, const char *name, const PtTensor *x, int outputs);

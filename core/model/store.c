@@ -13,6 +13,7 @@ static void parameter_free(gpointer data) {
   pt_tensor_unref(parameter->tensor);
   pt_tensor_unref(parameter->anchor);
   pt_tensor_unref(parameter->average);
+  pt_tensor_unref(parameter->next);
   g_free(parameter);
 }
 
@@ -109,10 +110,13 @@ static PtTensor *start_afresh(const PtStore *store, const PtClaim *claim, int ro
   gsize count = (gsize)rows * claim->columns;
   g_autofree float *values = g_new0(float, count);
   g_autoptr(GRand) random = pt_random_new(store->seed, claim->name);
-  double reach = RANDOM_DEVIATION * sqrt(3.0 / claim->columns);
+  double usual = claim->start == PT_START_ONE ? 1 : RANDOM_DEVIATION * sqrt(3.0 / claim->columns);
+  double size = claim->size ? claim->size : usual;
   for (gsize i = 0; i < count && claim->start != PT_START_ZERO; i++)
     values[i] =
-        claim->start == PT_START_ONE ? 1 : (float)(reach * (g_rand_int(random) * 0x1p-31 - 1));
+        (float)(claim->start == PT_START_ONE      ? size
+                : claim->start == PT_START_NORMAL ? pt_random_normal(random)
+                                                  : size * (g_rand_int(random) * 0x1p-31 - 1));
   return pt_tensor_upload(store->device, values, rows, claim->columns);
 }
 
@@ -126,8 +130,12 @@ static PtTensor *original(const PtStore *store, const PtClaim *claim, int rows) 
   GError *error = NULL;
   if (claim->backbone && claim->backbone->path)
     pt_safetensors_find(claim->backbone, claim->name, rows, claim->columns, &error);
-  else if (pt_store_rate(store, claim->group) > 0)
+  else if (claim->measured ? store->rules != NULL : pt_store_rate(store, claim->group) > 0)
     return start_afresh(store, claim, rows);
+  else if (g_str_has_prefix(claim->name, "latent"))
+    g_set_error(&error, PT_ERROR, PT_ERROR_MODEL,
+                "%s has no weights for \"%s\"; `pythia train latenttsf FILE -o DIR` trains them",
+                store->model_name, claim->name);
   else
     g_set_error(
         &error, PT_ERROR, PT_ERROR_MODEL,
@@ -155,7 +163,8 @@ PtTensor *pt_store_claim(PtStore *store, const PtClaim *claim) {
     *parameter = (PtParameter){.name = g_strdup(claim->name),
                                .rank = claim->rows ? 2 : 1,
                                .tensor = current(store, claim, rows, ""),
-                               .rate = pt_store_rate(store, claim->group),
+                               .rate = claim->measured ? 0 : pt_store_rate(store, claim->group),
+                               .measured = claim->measured,
                                .inherited = claim->backbone != NULL};
     parameter->tensor->learns = parameter->rate > 0;
     if (parameter->inherited && parameter->tensor->learns)
@@ -167,6 +176,25 @@ PtTensor *pt_store_claim(PtStore *store, const PtClaim *claim) {
   if (!parameter->average)
     parameter->average = current(store, claim, rows, "average:");
   return parameter->average;
+}
+
+PtTensor **pt_store_measure(PtStore *store, const char *name) {
+  G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&store->lock);
+  PtParameter *parameter = g_hash_table_lookup(store->parameters, name);
+  if (!parameter->next)
+    parameter->next = pt_tensor_ref(parameter->tensor);
+  return &parameter->next;
+}
+
+static void settle(G_GNUC_UNUSED gpointer name, gpointer value, G_GNUC_UNUSED gpointer unused) {
+  PtParameter *parameter = value;
+  if (parameter->next)
+    pt_tensor_replace(&parameter->tensor, g_steal_pointer(&parameter->next));
+}
+
+void pt_store_settle(PtStore *store) {
+  G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&store->lock);
+  g_hash_table_foreach(store->parameters, settle, NULL);
 }
 
 static int by_name(gconstpointer a, gconstpointer b) {

@@ -12,7 +12,13 @@ typedef struct {
   gboolean inherited; /* it belongs to the backbone */
   PtTensor *anchor;   /* where an inherited one that learns began */
   PtTensor *average;  /* its moving average, if something reads that */
+  gboolean measured;  /* a statistic of the run, which no gradient changes */
+  PtTensor *next;     /* a statistic's new values, until they are settled; or NULL */
 } PtParameter;
+
+static inline gboolean pt_parameter_changes(const PtParameter *parameter) {
+  return parameter->rate > 0 || parameter->measured;
+}
 
 typedef struct {
   const char *learn; /* "predictor,decoder.*=0.1": the groups that learn, with relative rates */
@@ -50,7 +56,7 @@ double pt_store_rate(const PtStore *store, const char *group);
 /* Whether the model's folder has parameters whose names start with `prefix`. */
 gboolean pt_store_has(const PtStore *store, const char *prefix);
 
-typedef enum { PT_START_RANDOM, PT_START_ZERO, PT_START_ONE } PtStart;
+typedef enum { PT_START_RANDOM, PT_START_ZERO, PT_START_ONE, PT_START_NORMAL } PtStart;
 
 typedef struct {
   const char *name, *group;
@@ -58,11 +64,18 @@ typedef struct {
   PtStart start;
   const PtSafetensors *backbone; /* the checkpoint that it is inherited from, or NULL */
   gboolean averaged;             /* claim its moving average instead, if it learns */
+  double size;                   /* if not 0: the bound of random values, or the value for "one" */
+  gboolean measured;
 } PtClaim;
 
 /* The parameter, borrowed from the store. If it is new it must be learning, and starts from values
  * that depend only on its name and the seed. Otherwise the tensor carries an error. */
 PtTensor *pt_store_claim(PtStore *store, const PtClaim *claim);
+
+/* The latest values of a measured parameter that has been claimed. They only become its tensor with
+ * pt_store_settle(), so a checkpoint holds nothing of a batch that a resumed run will repeat. */
+PtTensor **pt_store_measure(PtStore *store, const char *name);
+void pt_store_settle(PtStore *store);
 
 /* Every PtParameter claimed so far, by name. */
 GPtrArray *pt_store_list(PtStore *store);

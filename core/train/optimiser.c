@@ -118,7 +118,11 @@ static gboolean measure(PtOptimiser *self, const GArray *jobs, int pieces, PtUpd
 static double scheduled_rate(const PtOptimiserSettings *s, int step) {
   if (step < s->warmup)
     return s->rate * (step + 1) / s->warmup;
-  return s->rate * (1 + cos(G_PI * (step - s->warmup) / MAX(s->steps - s->warmup, 1))) / 2;
+  if (s->schedule == PT_RATE_CONSTANT)
+    return s->rate;
+  int done = s->epochs ? step / s->epoch_steps : step - s->warmup;
+  int all = s->epochs ? s->epochs : MAX(s->steps - s->warmup, 1);
+  return s->rate * (1 + cos(G_PI * done / all)) / 2;
 }
 
 static void apply(PtOptimiser *self, const Job *job, int step, const PtUpdate *update) {
@@ -161,6 +165,9 @@ PtSafetensors *pt_optimiser_export(PtOptimiser *self, GError **error) {
   g_autoptr(GPtrArray) parameters = pt_store_list(self->store);
   for (guint i = 0; i < parameters->len; i++) {
     const PtParameter *parameter = parameters->pdata[i];
+    if (pt_parameter_changes(parameter) &&
+        !pt_store_export(file, parameter->name, parameter->rank, parameter->tensor, error))
+      return NULL;
     if (parameter->rate == 0)
       continue;
     const Memory *memory = memory_of(self, parameter);
@@ -168,8 +175,7 @@ PtSafetensors *pt_optimiser_export(PtOptimiser *self, GError **error) {
     g_autofree char *average = g_strconcat("average:", parameter->name, NULL);
     g_hash_table_insert(file->metadata, g_strconcat("updates:", parameter->name, NULL),
                         g_strdup_printf("%d", memory->updates));
-    if (!pt_store_export(file, parameter->name, parameter->rank, parameter->tensor, error) ||
-        !pt_store_export(file, moments, 2, memory->moments, error) ||
+    if (!pt_store_export(file, moments, 2, memory->moments, error) ||
         (parameter->average &&
          !pt_store_export(file, average, parameter->rank, parameter->average, error)))
       return NULL;

@@ -3,9 +3,13 @@
 
 #include "core/model/store.h"
 
+typedef enum { PT_RATE_COSINE, PT_RATE_CONSTANT } PtRateSchedule;
+
 typedef struct {
   double rate, decay, beta1, beta2, clip;
   int steps, warmup;
+  int schedule;            /* a PtRateSchedule, after the warm-up */
+  int epochs, epoch_steps; /* if not 0, the cosine spans these, and the rate is constant in each */
   double anchor;           /* the weight of the penalty on leaving the backbone's weights */
   double ema_from, ema_to; /* the averages' decay at the first and the last step */
 } PtOptimiserSettings;

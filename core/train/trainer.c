@@ -102,6 +102,7 @@ static gboolean end_validation(PtTrainer *self, GError **error) {
   PtRun *run = self->run;
   double loss = json_object_get_double_member(self->record, "validation");
   gboolean better = loss < run->best;
+  pt_store_settle(self->model->store);
   if (better && !pt_model_save(self->model, run->folder, error))
     return FALSE;
   run->best = better ? loss : run->best;
@@ -116,6 +117,7 @@ static gboolean end_update(PtTrainer *self, GError **error) {
   PtUpdate update;
   if (!pt_optimiser_update(self->optimiser, self->run->step, &update, error))
     return FALSE;
+  pt_store_settle(self->model->store);
   double loss = json_object_get_double_member(self->record, "loss");
   self->smooth_loss =
       isnan(self->smooth_loss) ? loss : self->smooth_loss + SMOOTHING * (loss - self->smooth_loss);

@@ -5,6 +5,9 @@
 #include "core/train/optimiser.h"
 #include "core/train/run.h"
 
+/* Of a run that is given neither steps nor epochs. */
+#define PT_USUAL_STEPS 10000
+
 typedef struct {
   PtOptimiserSettings optimiser;
   int accumulate; /* batches to an update */

@@ -12,6 +12,9 @@
 
 #include <math.h>
 
+/* Drawing reads the whole log, which would outweigh a short epoch. */
+#define SECONDS_BETWEEN_PLOTS 10
+
 typedef struct {
   PtStage parent;
   char *location, *learn;
@@ -19,7 +22,9 @@ typedef struct {
   PtTrainerSettings settings;
 
   PtRun *run;
-  gboolean asked; /* by a model, how it is to be trained */
+  gboolean asked;                  /* by a model, how it is to be trained */
+  int epoch_batches, held_batches; /* as a source that works in epochs has said, or else 0 */
+  gint64 next_plot;                /* monotonic time */
   PtTrainer *trainer;
   gboolean failed;
 } PtTrainSink;
@@ -36,10 +41,16 @@ static const PtProperty properties[] = {
          "The groups of parameters that learn, with relative rates, as in predictor,decoder.*=0.1"},
     {"seed", PT_INTEGER, FIELD(seed), "42", "Decides the first weights and every batch", 0,
      G_MAXINT},
-    {"steps", PT_INTEGER, OPTIMISER(steps), "10000", "How many updates to make", 1, G_MAXINT - 1},
+    {"steps", PT_INTEGER, OPTIMISER(steps), "0",
+     "The most updates to make; 0 is those of all epochs, or else 10000", 0, G_MAXINT - 1},
+    {"epochs", PT_INTEGER, OPTIMISER(epochs), "0",
+     "Passes over the windows of epochsrc, each followed by a validation; 0 counts only steps", 0,
+     G_MAXINT},
     {"accumulate", PT_INTEGER, TRAINER(accumulate), "1", "Batches to an update", 1, G_MAXINT},
-    {"rate", PT_REAL, OPTIMISER(rate), "1e-4",
-     "The peak learning rate, which then falls as a cosine", 0, 1e30},
+    {"rate", PT_REAL, OPTIMISER(rate), "1e-4", "The peak learning rate", 0, 1e30},
+    {"schedule", PT_CHOICE, OPTIMISER(schedule),
+     .blurb = "What the rate does after its warm-up; with epochs, it changes only between them",
+     .choices = "cosine,constant"},
     {"warmup", PT_INTEGER, OPTIMISER(warmup), "-1",
      "Updates over which the rate rises; -1 is a fifth of all, at most 2000", -1, G_MAXINT},
     {"decay", PT_REAL, OPTIMISER(decay), "0.01", "AdamW's weight decay", 0, 1e3},
@@ -54,7 +65,7 @@ static const PtProperty properties[] = {
     {"ema-end", PT_REAL, OPTIMISER(ema_to), "0.9999", "The target encoder's decay at the last step",
      0, 1},
     {"validate-every", PT_INTEGER, TRAINER(validate_every), "0",
-     "Updates between validations; 0 is a tenth of all", 0, G_MAXINT},
+     "Updates between validations; 0 is an epoch, or else a tenth of all", 0, G_MAXINT},
     {"validation-batches", PT_INTEGER, TRAINER(validation_batches), "8",
      "Batches in a validation; with 0 the last model is kept instead of the best", 0, G_MAXINT},
     {"patience", PT_INTEGER, TRAINER(patience), "0",
@@ -66,10 +77,20 @@ static const PtProperty properties[] = {
 
 static PtTrainerSettings effective_settings(const PtTrainSink *self) {
   PtTrainerSettings settings = self->settings;
-  int steps = settings.optimiser.steps;
+  int epoch = (self->epoch_batches - 1) / settings.accumulate + 1;
+  gint64 all = (gint64)settings.optimiser.epochs * epoch;
+  int most = all ? (int)MIN(all, G_MAXINT - 1) : G_MAXINT;
+  int steps = settings.optimiser.steps ? MIN(settings.optimiser.steps, most)
+              : all                    ? most
+                                       : PT_USUAL_STEPS;
+  settings.optimiser.steps = steps;
+  settings.optimiser.epoch_steps = epoch;
+  if (self->held_batches && settings.validation_batches)
+    settings.validation_batches = self->held_batches;
   settings.optimiser.warmup =
       settings.optimiser.warmup < 0 ? MIN(steps / 5, 2000) : settings.optimiser.warmup;
-  settings.validate_every = settings.validate_every ? settings.validate_every : MAX(steps / 10, 1);
+  if (!settings.validate_every)
+    settings.validate_every = all ? epoch : MAX(steps / 10, 1);
   return settings;
 }
 
@@ -79,6 +100,7 @@ static gboolean open_sink(gpointer stage, GError **error) {
     return pt_fail(error, PT_ERROR_SETTING, "trainsink needs a location, the folder for the run");
   self->run = pt_check_rules(self->learn, error) ? pt_run_open(self->location, error) : NULL;
   self->asked = self->failed = FALSE;
+  self->epoch_batches = self->held_batches = 0;
   return self->run != NULL;
 }
 
@@ -96,6 +118,8 @@ static gboolean answer(gpointer stage, GstStructure *question) {
   PtTrainSink *self = stage;
   if (!self->run)
     return FALSE;
+  gst_structure_get(question, "epoch-batches", G_TYPE_INT, &self->epoch_batches, "held-batches",
+                    G_TYPE_INT, &self->held_batches, NULL);
   PtTrainerSettings s = effective_settings(self);
   int steps = pt_run_is_over(self->run, &s) ? self->run->step : s.optimiser.steps;
   if (gst_structure_has_name(question, PT_TRAINING_QUESTION)) {
@@ -131,8 +155,9 @@ static gboolean begin(PtTrainSink *self, GstBuffer *batch, GError **error) {
   PtModel *model = pt_batch_get(batch, "model");
   if (!self->asked || !model->store->rules)
     return pt_fail(error, PT_ERROR_PIPELINE, "a model can have only one trainsink");
-  g_autofree char *weights =
-      pt_fingerprint(model->store->trained->path ? model->store->trained : model->backbone_file);
+  if (self->settings.optimiser.epochs && !self->epoch_batches)
+    return pt_fail(error, PT_ERROR_SETTING, "only epochsrc has epochs; give steps instead");
+  g_autofree char *weights = pt_model_fingerprint(model);
   g_autofree char *chain = pt_manifest_chain(model->manifest);
   g_autofree char *identity = g_strdup_printf("model %.8s, stages \"%s\", learn=%s, seed=%d",
                                               weights, chain, self->learn, self->seed);
@@ -149,6 +174,14 @@ static gboolean begin(PtTrainSink *self, GstBuffer *batch, GError **error) {
   return TRUE;
 }
 
+static gboolean plot_now_and_then(PtTrainSink *self, GError **error) {
+  gint64 now = g_get_monotonic_time();
+  if (now < self->next_plot)
+    return TRUE;
+  self->next_plot = now + (gint64)SECONDS_BETWEEN_PLOTS * G_USEC_PER_SEC;
+  return pt_plot_losses(self->run, error);
+}
+
 static gboolean train(PtTrainSink *self, GstBuffer *batch, GError **error) {
   const PtTensor *loss = pt_batch_get(batch, "loss");
   const PtTicket *ticket = pt_batch_get(batch, "ticket");
@@ -158,14 +191,14 @@ static gboolean train(PtTrainSink *self, GstBuffer *batch, GError **error) {
   if ((!self->trainer && !begin(self, batch, error)) || pt_trainer_is_done(self->trainer) ||
       !pt_trainer_take(self->trainer, loss, pt_batch_get(batch, "terms"), validation, error))
     return FALSE;
-  if (validation && ticket->step > 0 && ticket->index + 1 == self->settings.validation_batches &&
-      !pt_plot_losses(self->run, error))
+  PtTrainerSettings settings = effective_settings(self);
+  if (validation && ticket->step > 0 && ticket->index + 1 == settings.validation_batches &&
+      !plot_now_and_then(self, error))
     return FALSE;
   g_autofree char *task = g_strdup_printf("Training: step %d, loss %.4g", self->run->step,
                                           pt_trainer_loss(self->trainer));
   if (!validation)
-    pt_progress_report(pt_bus_progress(self), task, self->run->step,
-                       self->settings.optimiser.steps);
+    pt_progress_report(pt_bus_progress(self), task, self->run->step, settings.optimiser.steps);
   return !pt_trainer_is_done(self->trainer);
 }
 

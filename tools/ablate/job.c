@@ -1,6 +1,6 @@
 #include "tools/ablate/job.h"
 
-#include "core/model/model.h"
+#include "core/train/trainer.h"
 #include "tools/ablate/identity.h"
 
 #include <errno.h>
@@ -110,6 +110,7 @@ static gboolean count_batches(PtJob *job, GError **error) {
   int every, batches;
   g_object_get(g_value_get_object(&sink), "steps", &job->steps, "accumulate", &job->accumulate,
                "validate-every", &every, "validation-batches", &batches, NULL);
+  job->steps = job->steps ? job->steps : PT_USUAL_STEPS;
   every = every ? every : MAX(job->steps / 10, 1);
   job->validated = (int)MIN(batches * (gint64)((job->steps - 1) / every + 2), G_MAXINT);
   return TRUE;
