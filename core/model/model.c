@@ -115,18 +115,13 @@ static gboolean open_checkpoint(Checkpoint *self, const char *name, gboolean may
   return self->weights != NULL;
 }
 
-static char *to_json(JsonObject *object) {
-  g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), object);
-  return json_to_string(root, TRUE);
-}
-
 static gboolean load_backbone(PtModel *model, const Checkpoint *checkpoint, PtProgress progress,
                               GError **error) {
   PtStore *store = model->store;
   const PtBackboneClass *class = find_class(checkpoint->config);
   if (!class)
     return pt_fail(error, PT_ERROR_MODEL, "%s is not a Chronos-2 model", checkpoint->folder);
-  g_autofree char *config = to_json(checkpoint->config);
+  g_autofree char *config = pt_json_format(checkpoint->config, TRUE);
   g_autofree char *recipe = g_strconcat(LOADER_VERSION, config, NULL);
   g_autoptr(PtPackCache) cache = pt_pack_cache_open(store->device, checkpoint->weights_path,
                                                     pt_precision_name(model->precision), recipe);
@@ -217,7 +212,7 @@ char *pt_model_fingerprint(const PtModel *model) {
   if (model->backbone)
     return pt_fingerprint(trained->path ? trained : model->backbone_file);
   g_autofree char *weights = pt_fingerprint(trained);
-  g_autofree char *manifest = to_json(model->manifest);
+  g_autofree char *manifest = pt_json_format(model->manifest, TRUE);
   g_autofree char *both = g_strconcat(weights, manifest, NULL);
   return g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
 }
@@ -244,7 +239,7 @@ gboolean pt_model_save(const PtModel *model, const char *folder, GError **error)
   g_autofree char *config_path = g_build_filename(folder, pt_model_files[0], NULL);
   g_autofree char *weights_path = g_build_filename(folder, pt_model_files[1], NULL);
   g_rec_mutex_lock(&model->store->lock);
-  g_autofree char *config = to_json(pythia ? model->manifest : model->backbone_config);
+  g_autofree char *config = pt_json_format(pythia ? model->manifest : model->backbone_config, TRUE);
   g_rec_mutex_unlock(&model->store->lock);
   return g_file_set_contents(config_path, config, -1, error) &&
          pt_safetensors_save(file, weights_path, error);

@@ -101,8 +101,7 @@ gboolean pt_run_identify(PtRun *run, const char *identity, GError **error) {
 }
 
 gboolean pt_run_log(PtRun *run, JsonObject *record, GError **error) {
-  g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), record);
-  g_autofree char *line = json_to_string(root, FALSE);
+  g_autofree char *line = pt_json_format(record, FALSE);
   return (fprintf(run->log, "%s\n", line) >= 0 && fflush(run->log) == 0) ||
          fail_to_write(run, error);
 }
