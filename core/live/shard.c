@@ -1,5 +1,7 @@
 #include "core/live/shard.h"
 
+#include "core/hash.h"
+
 #define MOST_SHARDS 65536
 
 gboolean pt_shard_parse(const char *text, PtShard *shard, GError **error) {
@@ -19,9 +21,7 @@ gboolean pt_shard_parse(const char *text, PtShard *shard, GError **error) {
 gboolean pt_shard_has(PtShard shard, const char *id) {
   if (shard.count <= 1)
     return TRUE;
-  guint64 hash = 0xcbf29ce484222325;
-  for (; *id; id++)
-    hash = (hash ^ (guchar)*id) * 0x100000001b3;
+  guint64 hash = pt_hash_string(id);
   hash = (hash ^ hash >> 33) * 0xff51afd7ed558ccd;
   return (hash >> 32) % shard.count == shard.index;
 }

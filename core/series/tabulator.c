@@ -1,5 +1,6 @@
 #include "core/series/tabulator.h"
 
+#include "core/hash.h"
 #include "core/series/heading.h"
 #include "core/series/iso.h"
 
@@ -166,13 +167,6 @@ static Outcome read_time(PtTabulator *self, const PtTextRow *row, guint part, gb
                                                           : mishandle_time(self, row, text, fault);
 }
 
-static guint64 hash_id(const char *id) {
-  guint64 hash = 0xcbf29ce484222325;
-  for (; *id; id++)
-    hash = (hash ^ (guchar)*id) * 0x100000001b3;
-  return hash;
-}
-
 static guint read_id(PtTabulator *self, const PtTextRow *row) {
   PtTable *table = self->table;
   const char *id = pt_join_ids(row, self->layout.ids, self->id);
@@ -182,7 +176,7 @@ static guint read_id(PtTabulator *self, const PtTextRow *row) {
   self->series = pt_table_intern_composed(table, id);
   self->times.latest -= self->times.latest > G_MININT64; /* another series may repeat the time */
   if (self->series == known && !self->faults->forgiving &&
-      g_hash_table_add(self->ids, GSIZE_TO_POINTER(hash_id(id))) &&
+      g_hash_table_add(self->ids, GSIZE_TO_POINTER(pt_hash_string(id))) &&
       g_hash_table_size(self->ids) > PT_MAX_SERIES)
     pt_fault_fatal(self->faults, row->line,
                    "\"%.80s\" is past the limit of %d series; split the file, or give --id none if "

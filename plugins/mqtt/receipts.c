@@ -1,10 +1,7 @@
 #include "plugins/mqtt/receipts.h"
 
+#include "core/hash.h"
 #include "plugins/base/stage.h"
-
-/* Of 64-bit FNV-1a. Receipts are stored, so the hash must not change. */
-#define HASH_START 0xcbf29ce484222325U
-#define HASH_FACTOR 0x100000001b3U
 
 PtReceipts pt_receipts_new(GBytes *earlier) {
   PtReceipts receipts = {g_array_new(FALSE, FALSE, sizeof(guint64)), .expected = G_MAXUINT};
@@ -16,12 +13,6 @@ PtReceipts pt_receipts_new(GBytes *earlier) {
 
 void pt_receipts_clear(PtReceipts *receipts) {
   g_clear_pointer(&receipts->kept, g_array_unref);
-}
-
-static guint64 mix(guint64 hash, const void *bytes, gsize size) {
-  for (gsize i = 0; i < size; i++)
-    hash = (hash ^ ((const guint8 *)bytes)[i]) * HASH_FACTOR;
-  return hash;
 }
 
 void pt_receipts_expect_repeats(PtReceipts *receipts) {
@@ -40,8 +31,8 @@ gboolean pt_receipts_add(PtReceipts *receipts, const struct mosquitto_message *m
   /* With QoS 0 there is neither a packet number nor a second delivery. */
   if (message->qos == 0)
     return TRUE;
-  guint64 receipt = mix(HASH_START, message->topic, strlen(message->topic) + 1);
-  receipt = mix(receipt, message->payload, message->payloadlen) << 16 | message->mid;
+  guint64 receipt = pt_hash_bytes(PT_HASH_START, message->topic, strlen(message->topic) + 1);
+  receipt = pt_hash_bytes(receipt, message->payload, message->payloadlen) << 16 | message->mid;
   if (is_repeat(receipts, receipt))
     return FALSE;
   if (receipts->kept->len >= 2 * PT_RECEIPTS_KEPT)
