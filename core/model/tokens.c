@@ -60,13 +60,6 @@ static int count_patches(const Builder *builder) {
   return (int)builder->features->len / (3 * builder->patching->size);
 }
 
-static gboolean has_values(const double *values, int count, int first, int size) {
-  for (int i = MAX(first, 0); i < MIN(first + size, count); i++)
-    if (!isnan(values[i]))
-      return TRUE;
-  return FALSE;
-}
-
 /* Adds the patch that starts at values[first], `time` steps after the history; returns its row. */
 static int add_patch(Builder *builder, PtScale scale, const double *values, int count, int first,
                      int time) {
@@ -108,7 +101,7 @@ static void add_row(Builder *builder, const PtWindow *window, int index, int gro
 
   for (int j = 0; j < row.reg_position; j++) {
     int first = length - pt_pieces(length, size) * size + j * patching->stride;
-    if (!has_values(history, length, first, size))
+    if (!pt_has_values(history, length, first, size))
       continue;
     int time = (j - row.reg_position) * size;
     add_token(builder, add_patch(builder, row.scale, history, length, first, time), j);
@@ -116,7 +109,7 @@ static void add_row(Builder *builder, const PtWindow *window, int index, int gro
   }
   add_token(builder, PT_OTHER_ROW(1), row.reg_position);
   for (int j = 0; j < row.n_future; j++) {
-    gboolean blank = !has_values(future, window->horizon, j * size, size);
+    gboolean blank = !pt_has_values(future, window->horizon, j * size, size);
     int patch = blank && builder->blanks[j]
                     ? builder->blanks[j] - 1
                     : add_patch(builder, row.scale, future, window->horizon, j * size, j * size);

@@ -1,18 +1,10 @@
 #include "core/pythia/views.h"
 
-#include <math.h>
-
-static gboolean has_value(const double *values, int count) {
-  while (count > 0 && isnan(values[count - 1]))
-    count--;
-  return count > 0;
-}
-
 PtWindow *pt_window_mask(const PtWindow *window, int block, int suffix) {
   int horizon = block + suffix, length = window->length - horizon;
   for (int row = 0; row < window->n_targets; row++)
-    if (!has_value(pt_window_history(window, row), length) ||
-        !has_value(pt_window_history(window, row) + length, block))
+    if (!pt_has_values(pt_window_history(window, row), window->length, 0, length) ||
+        !pt_has_values(pt_window_history(window, row), window->length, length, block))
       return NULL;
   PtWindow *masked = pt_window_reshape(window, length, horizon);
   masked->origin -= horizon;

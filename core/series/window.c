@@ -92,13 +92,19 @@ gboolean pt_window_asks_at(const PtWindow *window, int row, int step) {
   return !window->gap || (step < window->gap && isnan(pt_window_later(window, row)[step]));
 }
 
+gboolean pt_has_values(const double *values, int count, int first, int size) {
+  for (int i = MAX(first, 0); i < MIN(first + size, count); i++)
+    if (!isnan(values[i]))
+      return TRUE;
+  return FALSE;
+}
+
 gboolean pt_window_asks_for(const PtWindow *window, int row) {
-  gboolean begun = FALSE, missing = FALSE;
-  for (int i = window->length - 1; window->gap && !begun && i >= 0; i--)
-    begun = !isnan(pt_window_history(window, row)[i]);
+  gboolean missing = FALSE;
   for (int step = 0; step < window->gap && !missing; step++)
     missing = pt_window_asks_at(window, row, step);
-  return !window->gap || (begun && missing);
+  return !window->gap || (missing && pt_has_values(pt_window_history(window, row), window->length,
+                                                   0, window->length));
 }
 
 GPtrArray *pt_windows_new(void) {

@@ -71,6 +71,10 @@ gboolean pt_window_asks_at(const PtWindow *window, int row, int step);
 /* Whether it is wanted at all. A target that has not begun has no gaps. */
 gboolean pt_window_asks_for(const PtWindow *window, int row);
 
+/* Whether any of the `size` values from `first` on, as far as they lie among the `count`, is not
+ * missing. */
+gboolean pt_has_values(const double *values, int count, int first, int size);
+
 /* An array that owns PtWindow. */
 GPtrArray *pt_windows_new(void);
 
