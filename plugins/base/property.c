@@ -87,3 +87,23 @@ gboolean pt_property_check(const PtProperty *property, gpointer object, GError *
          pt_fail(error, PT_ERROR_SETTING, "%s is %.10g, but must be from %.10g to %.10g",
                  property->name, value, property->least, property->most);
 }
+
+gboolean pt_property_parse(GParamSpec *spec, const char *text, GValue *value, GError **error) {
+  g_value_init(value, spec->value_type);
+  if (G_VALUE_HOLDS_STRING(value)) {
+    g_value_set_string(value, text);
+    return TRUE;
+  }
+  if (gst_value_deserialize(value, text) && !g_param_value_validate(spec, value))
+    return TRUE;
+  const GEnumClass *choices =
+      G_IS_PARAM_SPEC_ENUM(spec) ? G_PARAM_SPEC_ENUM(spec)->enum_class : NULL;
+  g_autoptr(GString) remedy = g_string_new(NULL);
+  for (guint i = 0; choices && i < choices->n_values; i++)
+    g_string_append_printf(remedy, "%s%s",
+                           i == 0                      ? "; choose "
+                           : i + 1 < choices->n_values ? ", "
+                                                       : " or ",
+                           choices->values[i].value_nick);
+  return pt_fail(error, PT_ERROR_SETTING, "%s cannot be \"%s\"%s", spec->name, text, remedy->str);
+}

@@ -22,3 +22,6 @@ GParamSpec *pt_property_spec(const PtProperty *property, GType owner);
 void pt_property_set(const PtProperty *property, gpointer object, const GValue *value);
 void pt_property_get(const PtProperty *property, gpointer object, GValue *value);
 gboolean pt_property_check(const PtProperty *property, gpointer object, GError **error);
+
+/* Sets `value`, which is unset, from a user's text. The error for an enum lists its choices. */
+gboolean pt_property_parse(GParamSpec *spec, const char *text, GValue *value, GError **error);

@@ -6,17 +6,11 @@ static char *to_text(const GValue *value) {
   return G_VALUE_HOLDS_STRING(value) ? g_value_dup_string(value) : gst_value_serialize(value);
 }
 
-static gboolean from_text(GValue *value, const char *text) {
-  if (G_VALUE_HOLDS_STRING(value))
-    g_value_set_string(value, text);
-  return G_VALUE_HOLDS_STRING(value) || gst_value_deserialize(value, text);
-}
-
 static gboolean bind_property(PtStage *stage, const char *element, const PtProperty *property,
                               gboolean given, const PtModel *model, GError **error) {
+  GParamSpec *spec = g_object_class_find_property(G_OBJECT_GET_CLASS(stage), property->name);
   g_auto(GValue) value = G_VALUE_INIT;
-  g_value_init(&value,
-               g_object_class_find_property(G_OBJECT_GET_CLASS(stage), property->name)->value_type);
+  g_value_init(&value, spec->value_type);
   pt_property_get(property, stage, &value);
   g_autofree char *own = to_text(&value);
   const char *recorded = pt_manifest_property(model->manifest, element, property->name);
@@ -25,7 +19,8 @@ static gboolean bind_property(PtStage *stage, const char *element, const PtPrope
       pt_manifest_set_property(model->manifest, element, property->name, own);
     return TRUE;
   }
-  if (!from_text(&value, recorded))
+  g_value_unset(&value);
+  if (!pt_property_parse(spec, recorded, &value, NULL))
     return pt_fail(error, PT_ERROR_MODEL, "%s records %s %s=%s, which makes no sense", model->name,
                    element, property->name, recorded);
   if (given && g_strcmp0(own, recorded) != 0)

@@ -49,11 +49,8 @@ static gboolean set_option(GstElement **elements, const char *name, const char *
       continue;
     g_auto(GValue) value = G_VALUE_INIT;
     GParamSpec *spec = g_object_class_find_property(G_OBJECT_GET_CLASS(elements[i]), name);
-    g_value_init(&value, spec->value_type);
-    if (G_VALUE_HOLDS_STRING(&value))
-      g_value_set_string(&value, text);
-    else if (!gst_value_deserialize(&value, text) || g_param_value_validate(spec, &value))
-      return pt_fail(error, PT_ERROR_SETTING, "%s cannot be \"%s\"", name, text);
+    if (!pt_property_parse(spec, text, &value, error))
+      return FALSE;
     g_object_set_property(G_OBJECT(elements[i]), name, &value);
     return TRUE;
   }

@@ -73,6 +73,7 @@ def test_empty_series_can_be_skipped(forecast):
         (["--quantiles", "0.5,50"], '"50"'),
         (["--floor", "low"], '"low"'),
         (["--precision", "f8"], '"f8"'),
+        (["--format", "xml"], 'format cannot be "xml"; choose csv, jsonl or influx'),
         (["--batch-size", "-1"], "batch-size is -1"),
         (["--plot", "f.gif"], ".png or .svg"),
         (["--target", "load", "--known", "load"], "both"),

@@ -3,6 +3,7 @@ cli_sources = files(
   'ablate.c',
   'backtest.c',
   'bench.c',
+  'choices.c',
   'commands.c',
   'console.c',
   'description.c',

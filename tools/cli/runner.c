@@ -2,6 +2,7 @@
 
 #include "core/shipped.h"
 #include "plugins/base/stage.h"
+#include "tools/cli/choices.h"
 #include "tools/cli/console.h"
 #include "tools/cli/signals.h"
 
@@ -42,6 +43,8 @@ GstElement *pt_pipeline_new(char *const *arguments, GError **error) {
   g_autoptr(GError) failure = NULL;
   GstElement *parsed =
       gst_parse_launchv_full((const char **)arguments, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &failure);
+  if (!parsed && !pt_check_choices(arguments, error))
+    return NULL;
   if (!parsed)
     return pt_fail_null(error, PT_ERROR_SETTING, "%s", failure->message);
   if (GST_IS_PIPELINE(parsed))
