@@ -17,6 +17,9 @@ typedef struct {
   int batch_rows;            /* who learns from whom, under cross-learning */
 } PtCustoms;
 
+/* What is made of the steps of a horizon. */
+typedef enum { PT_TOTAL_NONE, PT_TOTAL_SUM, PT_TOTAL_MAX, PT_TOTAL_MIN } PtTotal;
+
 typedef struct {
   const char *name;
   PtCustoms customs;
@@ -35,6 +38,10 @@ typedef struct {
    * holds the scaled values of one patch, level by level. */
   PtTensor *(*read_out)(const PtBackbone *self, const PtTensor *states, const PtTokens *tokens,
                         int first);
+  /* The same for a total, if the backbone `has_totals`. A row of the result holds the scaled levels
+   * of one row's total; for a sum, of the mean. It has no gradient. */
+  PtTensor *(*read_total)(const PtBackbone *self, const PtTensor *states, const PtTokens *tokens,
+                          int first, PtTotal total);
 } PtBackboneClass;
 
 struct PtBackbone {
@@ -42,11 +49,12 @@ struct PtBackbone {
   PtDevice *device;
   PtPatching patching;
   int width, n_blocks;
+  gboolean has_totals;
   int n_levels;
   double levels[PT_MAX_LEVELS]; /* ascending */
 };
 
-extern const PtBackboneClass pt_chronos2_class;
+extern const PtBackboneClass pt_chronos2_class, pt_chronos3_class;
 
 /* The steps that one pass can forecast. */
 static inline int pt_backbone_reach(const PtBackbone *backbone) {

@@ -77,10 +77,23 @@ static PtTensor *load_part(PtLoader *loader, PtName name, const char *part, int 
   return upload(loader, floats, rows, columns);
 }
 
-PtTensor *pt_load_tensor(PtLoader *loader, PtName name, int rows, int columns) {
+PtTensor *pt_load_array(PtLoader *loader, PtName name, const char *part, int rows, int columns) {
   if (loader->live)
-    return pt_tensor_ref(claim(loader, name, "weight", rows > 1 ? rows : 0, columns));
-  return load_part(loader, name, "weight", rows, columns);
+    return pt_tensor_ref(claim(loader, name, part, rows, columns));
+  return load_part(loader, name, part, MAX(rows, 1), columns);
+}
+
+PtTensor *pt_load_tensor(PtLoader *loader, PtName name, int rows, int columns) {
+  return pt_load_array(loader, name, "weight", rows > 1 ? rows : 0, columns);
+}
+
+PtHeadNorm pt_load_head_norm(PtLoader *loader, PtName name, PtHeads heads, float epsilon,
+                             gboolean scaled) {
+  PtHeadNorm norm = {.epsilon = epsilon};
+  norm.query = pt_load_tensor(loader, pt_name("%s.q_norm", name.text), 1, heads.width);
+  norm.key = pt_load_tensor(loader, pt_name("%s.k_norm", name.text), 1, heads.width);
+  norm.heads = scaled ? pt_load_array(loader, name, "logn_gain", 0, heads.count) : NULL;
+  return norm;
 }
 
 static PtWeight *find_packed(PtLoader *loader, const char *name, PtPrecision precision,
@@ -107,6 +120,15 @@ PtWeight *pt_load_weight(PtLoader *loader, PtName name, PtLinearShape shape) {
   g_autoptr(PtTensor) bias =
       shape.biased ? load_part(loader, name, "bias", 1, shape.outputs) : NULL;
   return pack(loader, name, values, bias, shape.precision, FALSE);
+}
+
+PtWeight *pt_load_matrix(PtLoader *loader, PtName name, const char *part, int rows, int columns) {
+  PtWeight *cached = loader->live ? NULL : find_packed(loader, name.text, PT_PRECISION_F32, FALSE);
+  if (cached)
+    return cached;
+  g_autoptr(PtTensor) values = pt_load_array(loader, name, part, rows, columns);
+  return loader->live ? pt_weight_follow(&values, 1, NULL, PT_PRECISION_F32)
+                      : pack(loader, name, values, NULL, PT_PRECISION_F32, FALSE);
 }
 
 PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *children,

@@ -43,6 +43,16 @@ typedef struct {
 /* NAME.weight, as it is stored. */
 PtTensor *pt_load_tensor(PtLoader *loader, PtName name, int rows, int columns);
 
+/* NAME.PART, which is a vector if `rows` is 0. */
+PtTensor *pt_load_array(PtLoader *loader, PtName name, const char *part, int rows, int columns);
+
+/* The same as an f32 weight with no bias. */
+PtWeight *pt_load_matrix(PtLoader *loader, PtName name, const char *part, int rows, int columns);
+
+/* NAME.q_norm and NAME.k_norm and, if queries are `scaled`, NAME.logn_gain. */
+PtHeadNorm pt_load_head_norm(PtLoader *loader, PtName name, PtHeads heads, float epsilon,
+                             gboolean scaled);
+
 PtWeight *pt_load_weight(PtLoader *loader, PtName name, PtLinearShape shape);
 
 /* One weight whose outputs are those of several modules of `shape`. Their names are `parent`, a dot

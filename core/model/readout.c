@@ -9,6 +9,13 @@
 
 #define PATHS 9
 
+static GPtrArray *fail_as_infinite(const PtWindow *window, int row, GError **error) {
+  return pt_fail_null(error, PT_ERROR_MODEL,
+                      "the forecast of \"%s\" is not finite: its values are near the limit of a "
+                      "double, or the model's weights are damaged",
+                      window->names[row]);
+}
+
 static gboolean unscale_row(const PtBackbone *backbone, PtForecast *forecast, int index,
                             const PtTokenRow *row, const float *scaled) {
   int size = backbone->patching.size, n_levels = backbone->n_levels;
@@ -41,10 +48,7 @@ static GPtrArray *unscale(const PtBackbone *backbone, const GPtrArray *windows,
     g_ptr_array_add(forecasts, forecast);
     for (int r = 0; r < n_rows; next += (gsize)rows[r++].n_future * scaled->columns)
       if (!unscale_row(backbone, forecast, r, rows + r, next))
-        return pt_fail_null(error, PT_ERROR_MODEL,
-                            "the forecast of \"%s\" is not finite: its values are near the limit "
-                            "of a double, or the model's weights are damaged",
-                            window->names[r]);
+        return fail_as_infinite(window, r, error);
     rows += window->n_rows;
   }
   return g_steal_pointer(&forecasts);
@@ -123,6 +127,88 @@ GPtrArray *pt_read_forecasts(const PtBackbone *backbone, const GPtrArray *window
       break;
     if (!add_chunk(backbone, unfinished, done, tokens->options.cross_learning, error))
       return NULL;
+  }
+  return g_steal_pointer(&forecasts);
+}
+
+static gboolean states_a_level(const PtWindow *window) {
+  for (guint i = 0; i < window->events->len; i++) {
+    const PtEvent *event = &g_array_index(window->events, PtEvent, i);
+    if (!isnan(event->value) && event->end > 1 && event->start < window->horizon + 1)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+gboolean pt_check_totals(const PtBackbone *backbone, const GPtrArray *windows, GError **error) {
+  if (!backbone->has_totals)
+    return pt_fail(error, PT_ERROR_MODEL,
+                   "this %s model has no aggregation head, so it cannot forecast a total; choose a "
+                   "model that has one, or coarsen the step with --freq and --aggregate",
+                   backbone->class->name);
+  for (guint w = 0; w < windows->len; w++) {
+    const PtWindow *window = windows->pdata[w];
+    if (window->horizon > pt_backbone_reach(backbone))
+      return pt_fail(error, PT_ERROR_INPUT,
+                     "this model's totals cover at most %d steps, not %d; shorten the horizon or "
+                     "coarsen the step",
+                     pt_backbone_reach(backbone), window->horizon);
+    if (window->gap || states_a_level(window))
+      return pt_fail(error, PT_ERROR_INPUT,
+                     "a total needs a horizon that is all unknown, but an event's value or a later "
+                     "sample gives part of it for \"%s\"; forecast its steps instead",
+                     window->names[0]);
+  }
+  return TRUE;
+}
+
+/* NaN if any step is. */
+static double total_of(const double *values, int count, PtTotal total) {
+  double result = values[0];
+  for (int i = 1; i < count && !isnan(result); i++)
+    result = total == PT_TOTAL_SUM   ? result + values[i]
+             : total == PT_TOTAL_MAX ? MAX(result, values[i])
+                                     : MIN(result, values[i]);
+  return result;
+}
+
+static PtWindow *as_one_step(const PtWindow *window, PtTotal total) {
+  PtWindow *step = pt_window_reshape(window, window->length, 1);
+  memcpy(step->history, window->history, sizeof(double) * window->n_rows * window->length);
+  if (window->outcome)
+    pt_window_add_outcome(step);
+  for (int row = 0; window->outcome && row < window->n_targets; row++)
+    *pt_window_outcome(step, row) =
+        total_of(pt_window_outcome(window, row), window->horizon, total);
+  return step;
+}
+
+GPtrArray *pt_read_totals(const PtBackbone *backbone, const GPtrArray *windows,
+                          const PtTokens *tokens, const PtTensor *scaled, PtTotal total,
+                          GError **error) {
+  g_autoptr(GBytes) bytes = pt_tensor_read(scaled, error);
+  if (!bytes)
+    return NULL;
+  const float *next = g_bytes_get_data(bytes, NULL);
+  const PtTokenRow *rows = pt_tokens_row(tokens, 0);
+  g_autoptr(GPtrArray) forecasts = pt_forecasts_new();
+  for (guint w = 0; w < windows->len; w++) {
+    const PtWindow *window = windows->pdata[w];
+    g_autoptr(PtWindow) step = as_one_step(window, total);
+    PtForecast *forecast =
+        pt_forecast_new(step, window->n_targets, backbone->levels, backbone->n_levels);
+    g_ptr_array_add(forecasts, forecast);
+    int steps = total == PT_TOTAL_SUM ? window->horizon : 1;
+    for (int r = 0; r < window->n_targets; r++) {
+      double *values = pt_forecast_at(forecast, r, 0);
+      forecast->deviations[r] = rows[r].scale.deviation;
+      for (int q = 0; q < backbone->n_levels; q++) {
+        values[q] = steps * pt_scale_undo(rows[r].scale, *next++);
+        if (!isfinite(values[q]))
+          return fail_as_infinite(window, r, error);
+      }
+    }
+    rows += window->n_rows;
   }
   return g_steal_pointer(&forecasts);
 }

@@ -1,5 +1,7 @@
 #include "core/model/tokens.h"
 
+#include "core/model/plans.h"
+#include "core/model/prefix.h"
 #include "core/tensor/rows.h"
 #include "opencl/launch.h"
 
@@ -80,6 +82,15 @@ static void add_token(Builder *builder, int source, int position) {
   g_array_append_val(builder->tokens->positions, position);
 }
 
+/* Its position depends on the whole group, and is set later. */
+static void add_prefix(Builder *builder, PtTokenRow *row, const double *history, int length) {
+  add_token(builder, PT_OTHER_ROW(PT_TOKEN_SENTINEL), 0);
+  add_token(builder, PT_OTHER_ROW(PT_TOKEN_SENTINEL), 0);
+  add_token(builder, PT_OTHER_ROW(PT_TOKEN_FRAMES + (int)builder->tokens->rows->len), 0);
+  row->n_context = row->n_prefix = PT_PREFIX_TOKENS;
+  pt_prefix_describe(row->frame, history, length, row->scale);
+}
+
 static void add_row(Builder *builder, const PtWindow *window, int index, int group) {
   const PtPatching *patching = builder->patching;
   int size = patching->size, length = MIN(window->length, patching->max_context);
@@ -95,10 +106,13 @@ static void add_row(Builder *builder, const PtWindow *window, int index, int gro
       .first = (int)builder->tokens->sources->len,
       .n_future = MIN(pt_pieces(window->horizon, size), patching->max_future),
       .reg_position = count_context_patches(patching, length),
+      .horizon = window->horizon,
       .forecast = index < window->n_targets || window->horizon > size * patching->max_future,
       .scale = pt_scale_fit(history, length, patching->arcsinh),
   };
 
+  if (patching->prefixed)
+    add_prefix(builder, &row, history, length);
   for (int j = 0; j < row.reg_position; j++) {
     int first = length - pt_pieces(length, size) * size + j * patching->stride;
     if (!pt_has_values(history, length, first, size))
@@ -107,7 +121,7 @@ static void add_row(Builder *builder, const PtWindow *window, int index, int gro
     add_token(builder, add_patch(builder, row.scale, history, length, first, time), j);
     row.n_context++;
   }
-  add_token(builder, PT_OTHER_ROW(1), row.reg_position);
+  add_token(builder, PT_OTHER_ROW(PT_TOKEN_REG), row.reg_position);
   for (int j = 0; j < row.n_future; j++) {
     gboolean blank = !pt_has_values(future, window->horizon, j * size, size);
     int patch = blank && builder->blanks[j]
@@ -118,79 +132,6 @@ static void add_row(Builder *builder, const PtWindow *window, int index, int gro
     add_token(builder, patch, row.reg_position + 1 + j);
   }
   g_array_append_val(builder->tokens->rows, row);
-}
-
-static GArray *members_new(void) {
-  return g_array_new(FALSE, FALSE, sizeof(PtMember));
-}
-
-static void add_member(GArray *members, int row, int position) {
-  PtMember member = {row, position};
-  g_array_append_val(members, member);
-}
-
-/* Lists the tokens of a row from `first` on, numbering them from `number`. */
-static GArray *list_tokens(const PtTokens *tokens, const PtTokenRow *row, int first, int number) {
-  GArray *members = members_new();
-  for (int token = first; token <= row->first + row->n_context + row->n_future; token++)
-    add_member(members, number++, g_array_index(tokens->positions, int, token));
-  return members;
-}
-
-static void add_segment(PtAttentionPlan *plan, const GArray *queries, const GArray *keys) {
-  if (queries->len > 0)
-    pt_attention_plan_add(plan, (PtMember *)queries->data, (int)queries->len,
-                          (PtMember *)keys->data, (int)keys->len);
-}
-
-static int by_position(gconstpointer a, gconstpointer b) {
-  return ((const PtMember *)a)->position - ((const PtMember *)b)->position;
-}
-
-/* `group` has the tokens of one group, positioned relative to REG; those in line see each other. */
-static void add_group(PtAttentionPlan *plan, GArray *group) {
-  g_array_sort(group, by_position);
-  const PtMember *members = (const PtMember *)group->data;
-  for (int start = 0, end = 0; start < (int)group->len; start = end) {
-    while (end < (int)group->len && members[end].position == members[start].position)
-      end++;
-    pt_attention_plan_add(plan, members + start, end - start, members + start, end - start);
-  }
-  g_array_set_size(group, 0);
-}
-
-typedef struct {
-  gboolean context, reg;
-} Hidden;
-
-static PtPlans plan_attention(const PtTokens *tokens, gboolean future_only, Hidden hidden) {
-  PtDevice *device = pt_tensor_device(tokens->patches);
-  guint n_rows = tokens->rows->len;
-  gboolean grouped =
-      tokens->options.always_grouped || pt_tokens_row(tokens, n_rows - 1)->group + 1 < (int)n_rows;
-  PtPlans plans = {pt_attention_plan_new(), grouped ? pt_attention_plan_new() : NULL};
-  g_autoptr(GArray) group = members_new();
-  int number = 0;
-  for (guint r = 0; r < n_rows; r++) {
-    const PtTokenRow *row = pt_tokens_row(tokens, r);
-    int first = row->first + (future_only ? row->n_context + 1 : 0);
-    g_autoptr(GArray) keys = list_tokens(tokens, row, row->first, row->first);
-    g_autoptr(GArray) queries = list_tokens(tokens, row, first, number);
-    g_array_remove_range(keys, row->n_context, hidden.reg);
-    g_array_remove_range(keys, 0, hidden.context ? row->n_context : 0);
-    add_segment(plans.time, queries, keys);
-    number += (int)queries->len;
-    for (guint i = 0; grouped && i < queries->len; i++) {
-      PtMember query = g_array_index(queries, PtMember, i);
-      add_member(group, query.row, query.position - row->reg_position);
-    }
-    if (grouped && (r + 1 == n_rows || row[1].group != row->group))
-      add_group(plans.group, group);
-  }
-  pt_attention_plan_finish(plans.time, device);
-  if (grouped)
-    pt_attention_plan_finish(plans.group, device);
-  return plans;
 }
 
 static void list_futures(PtTokens *tokens) {
@@ -213,10 +154,8 @@ static void tokens_clear(PtTokens *tokens) {
   g_array_unref(tokens->futures);
   g_array_unref(tokens->forecasts);
   pt_tensor_unref(tokens->patches);
-  pt_attention_plan_unref(tokens->all.time);
-  pt_attention_plan_unref(tokens->all.group);
-  pt_attention_plan_unref(tokens->future.time);
-  pt_attention_plan_unref(tokens->future.group);
+  pt_plans_clear(&tokens->all);
+  pt_plans_clear(&tokens->future);
 }
 
 PT_DEFINE_SHARED(PtTokens, pt_tokens, tokens_clear)
@@ -241,9 +180,11 @@ PtTokens *pt_tokens_new(PtDevice *device, const PtPatching *patching, const GPtr
   }
   tokens->patches = pt_tensor_upload(device, (float *)features->data, count_patches(&builder),
                                      3 * patching->size);
+  if (patching->prefixed)
+    pt_prefix_place(tokens, patching->empty_rows_anchor);
   list_futures(tokens);
-  tokens->all = plan_attention(tokens, FALSE, (Hidden){0});
-  tokens->future = plan_attention(tokens, TRUE, (Hidden){0});
+  tokens->all = pt_plans_new(tokens, FALSE);
+  tokens->future = pt_plans_new(tokens, TRUE);
   return tokens;
 }
 
@@ -257,7 +198,9 @@ PtTokens *pt_tokens_hide(const PtTokens *tokens, gboolean context, gboolean reg)
   g_array_ref(view->futures);
   g_array_ref(view->forecasts);
   pt_tensor_ref(view->patches);
-  view->all = plan_attention(view, FALSE, (Hidden){context, reg});
-  view->future = plan_attention(view, TRUE, (Hidden){context, reg});
+  view->hides_context = context;
+  view->hides_reg = reg;
+  view->all = pt_plans_new(view, FALSE);
+  view->future = pt_plans_new(view, TRUE);
   return view;
 }

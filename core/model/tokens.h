@@ -1,11 +1,20 @@
 /* A batch of windows, normalised and cut into patches.
  *
  * Each row of each window becomes a run of tokens: its context patches that hold an observation,
- * the separator REG, and its future patches. Runs are packed end to end, with no padding. */
+ * the separator REG, and its future patches. Runs are packed end to end, with no padding.
+ *
+ * A backbone that was trained with text also has a prefix before each context: two sentinels, which
+ * say that there is no text, and the row's frame (prefix.h). */
 #pragma once
 
 #include "core/series/window.h"
 #include "core/tensor/attention.h"
+
+#define PT_PREFIX_TOKENS 3
+#define PT_FRAME_FEATURES 11
+
+/* The tokens that are not patches, in order. A frame follows for each row. */
+enum { PT_TOKEN_REG = 1, PT_TOKEN_SENTINEL, PT_TOKEN_FRAMES };
 
 typedef struct {
   int size, stride;  /* of a patch, in steps */
@@ -13,6 +22,8 @@ typedef struct {
   int max_future;    /* in patches */
   double time_scale; /* steps to one unit of the time feature */
   gboolean arcsinh;
+  gboolean prefixed;
+  gboolean empty_rows_anchor; /* for the prefix's position, a row with no value starts at its start */
 } PtPatching;
 
 typedef struct {
@@ -29,9 +40,12 @@ typedef struct {
   int group;               /* rows of one group, which are neighbours, see each other */
   int first;               /* its first token */
   int n_context, n_future; /* REG lies between them */
+  int n_prefix;            /* these are the first of `n_context` */
   int reg_position;
+  int horizon;
   gboolean forecast; /* whether its future is to be read out */
   PtScale scale;
+  float frame[PT_FRAME_FEATURES]; /* zeros without a prefix */
 } PtTokenRow;
 
 typedef struct {
@@ -43,16 +57,18 @@ typedef struct {
 /* Who attends to whom. `group` is NULL when every row is alone in its group. */
 typedef struct {
   PtAttentionPlan *time, *group;
+  GArray *peers; /* int, for each query of `group`: how many tokens it sees */
 } PtPlans;
 
 typedef struct {
   GArray *rows;      /* PtTokenRow, window by window */
   GArray *positions; /* int, for each token */
-  GArray *sources;   /* int, for each token: a row of `patches`, or PT_OTHER_ROW(1) for REG */
+  GArray *sources;   /* int, for each token: a row of `patches`, or PT_OTHER_ROW(PT_TOKEN_...) */
   PtTensor *patches; /* [distinct patches, 3 * size]: times, values, observed flags */
   GArray *features;  /* float: the same, on the host */
 
   PtTokenOptions options;
+  gboolean hides_context, hides_reg;
   PtPlans all;
   /* The last block only needs the future tokens. */
   GArray *futures;   /* int: those tokens */

@@ -55,5 +55,7 @@ PtTensor *pt_decode(const PtModel *model, const PtTokens *tokens, const PtTensor
   g_autoptr(PtTokens) seen = decoding.history && decoding.reg
                                  ? pt_tokens_ref(tokens)
                                  : pt_tokens_hide(tokens, !decoding.history, !decoding.reg);
-  return backbone->class->read_out(backbone, x, seen, pt_backbone_split(backbone));
+  int first = pt_backbone_split(backbone);
+  return decoding.total ? backbone->class->read_total(backbone, x, seen, first, decoding.total)
+                        : backbone->class->read_out(backbone, x, seen, first);
 }

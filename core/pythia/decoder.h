@@ -14,9 +14,11 @@ typedef struct {
   int readout;           /* PtReadout */
   gboolean history, reg; /* whether the decoder sees those tokens */
   double strength;       /* of the residual map */
+  int total;             /* PtTotal */
 } PtDecoding;
 
-/* What read_out() gives, from the encoder's `states` and `latent` [queries, width]. Without
- * `latent` the future states stay the encoder's; without `queries` too, this is the backbone. */
+/* What read_out() gives, or read_total(), from the encoder's `states` and `latent` [queries,
+ * width]. Without `latent` the future states stay the encoder's; without `queries` too, this is the
+ * backbone. */
 PtTensor *pt_decode(const PtModel *model, const PtTokens *tokens, const PtTensor *states,
                     const PtQueries *queries, const PtTensor *latent, PtDecoding decoding);

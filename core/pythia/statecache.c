@@ -108,6 +108,9 @@ static Span find_span(const PtStateCache *cache, const PtModel *model, const PtT
   g_checksum_update(sum, (const guchar *)(tokens->all.group ? "grouped" : "alone"), -1);
   g_checksum_update(sum, (const guchar *)&g_array_index(tokens->positions, int, first),
                     (end - first) * (gssize)sizeof(int));
+  for (int r = 0; r < n_rows; r++)
+    g_checksum_update(sum, (const guchar *)pt_tokens_row(tokens, row + r)->frame,
+                      sizeof(float[PT_FRAME_FEATURES]));
   for (int token = first; token < end; token++) {
     int source = g_array_index(tokens->sources, int, token);
     if (source >= 0)

@@ -31,6 +31,9 @@ static const PtProperty properties[] = {
      .blurb = "The least value to forecast: a number, none, or auto for 0 if never negative"},
     {"raw", PT_BOOLEAN, offsetof(PtDecode, raw),
      .blurb = "Give the model's plain output: unsorted, and with no automatic floor"},
+    {"total", PT_CHOICE, offsetof(PtDecode, decoding.total),
+     .blurb = "Forecast the horizon's sum, peak or trough, as one step, if the model can",
+     .choices = "none,sum,max,min"},
     {"readout", PT_CHOICE, offsetof(PtDecode, decoding.readout),
      .blurb = "Add a map of the latent states to the backbone's own, replace those, or read them "
               "with a new decoder",
@@ -83,6 +86,8 @@ static gboolean answer(gpointer stage, GstStructure *question) {
   PtViewOffer *offer = pt_view_offer(question);
   if (offer && self->raw)
     offer->suited = offer->usual = 0;
+  if (offer && self->decoding.total)
+    offer->possible &= PT_VIEW_SNAP;
   return FALSE;
 }
 
@@ -114,11 +119,31 @@ static PtTensor *decode(const PtDecode *self, GstBuffer *batch, const PtQueries 
                    self->latent == NO_LATENT ? NULL : latent, self->decoding);
 }
 
+/* A gain on some steps does not say what becomes of a total. */
+static gboolean forecast_totals(const PtDecode *self, GstBuffer *batch, const PtBackbone *backbone,
+                                const PtSteering *steering, GError **error) {
+  if (!pt_check_totals(backbone, pt_batch_get(batch, "windows"), error))
+    return FALSE;
+  if (steering || self->decoding.readout == PT_READOUT_QUERY)
+    return pt_fail(error, PT_ERROR_INPUT,
+                   "a total cannot be forecast with %s; forecast the steps instead",
+                   steering ? "scheduled events" : "readout=query");
+  g_autoptr(PtQueries) queries = pose(batch, backbone, NULL);
+  g_autoptr(PtTensor) scaled = decode(self, batch, queries);
+  g_autoptr(GPtrArray) totals = pt_read_totals(backbone, queries->windows, queries->layout, scaled,
+                                               self->decoding.total, error);
+  if (totals)
+    pt_batch_set_forecasts(batch, totals, &self->finish);
+  return totals != NULL;
+}
+
 static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   PtDecode *self = stage;
   const PtBackbone *backbone = ((const PtModel *)pt_batch_get(batch, "model"))->backbone;
   const PtSteering *steering = self->latent == WORLD ? pt_batch_get(batch, "steering") : NULL;
   check_levels(self, backbone);
+  if (self->decoding.total)
+    return forecast_totals(self, batch, backbone, steering, error);
   g_autoptr(PtQueries) queries = pose(batch, backbone, steering);
   g_autoptr(PtTensor) scaled = decode(self, batch, queries);
   g_autoptr(GPtrArray) plain =

@@ -25,8 +25,8 @@ static PtTensor *pool(const PtQueries *queries, const PtTensor *states) {
   g_autoptr(GArray) terms = pt_terms_new();
   for (int s = 0; s < (int)queries->subjects->len; s++) {
     const PtTokenRow *row = pt_queries_subject(queries, s)->tokens;
-    for (int i = 0; i <= row->n_context; i++)
-      pt_terms_add(terms, s, row->first + i, 1.F / (float)(row->n_context + 1));
+    for (int i = row->n_prefix; i <= row->n_context; i++)
+      pt_terms_add(terms, s, row->first + i, 1.F / (float)(row->n_context + 1 - row->n_prefix));
   }
   g_autoptr(PtTensor) normed = pt_layer_norm(states, NULL, NULL, 1e-10F);
   return pt_mix(normed, terms, (int)queries->subjects->len, NULL);

@@ -6,37 +6,13 @@ import numpy as np
 import pytest
 
 from tests.parity.cases import CASES
-from tests.support.command import pythia, values_of
+from tests.parity.ours import errors
 from tests.support.models import REAL
 
 
 def error(name, model, source, folder, *more, **options):
-    """In deviations, for each value."""
-    case = CASES[name]
-    history, future = case.write(folder)
-    words = [
-        "--target",
-        ",".join(case.targets),
-        "--horizon",
-        case.horizon,
-        "--context",
-        case.context,
-    ]
-    words += [
-        "--quantiles",
-        ",".join(map(str, case.levels)),
-        *(["--future", future] if future else []),
-    ]
-    if case.cross_learning:
-        words += [
-            "--cross-learning",
-            *(["--batch-size", case.batch_size] if case.batch_size != 256 else []),
-        ]
-    ours = values_of(
-        pythia("forecast", history, "--raw", "--model", source, *words, *more, **options)
-    )
     golden = np.load(Path(__file__).parent / "goldens" / f"{Path(model).name}.npz")[name]
-    return np.abs(ours.reshape(golden.shape) - golden) / case.deviations()
+    return errors(CASES[name], golden, source, folder, *more, **options)
 
 
 @pytest.mark.parametrize(("name", "model"), [(n, m) for n, c in CASES.items() for m in c.models])
@@ -57,7 +33,8 @@ def test_portable_kernels_match_the_library(kernels, model, tmp_path):
 
 @pytest.mark.parametrize(("precision", "allowed"), [("bf16", 0.005), ("int8", 0.02)])
 @pytest.mark.parametrize("name", ["one", "known_covariates"])
-@pytest.mark.parametrize("model_name", ["small", REAL])
+@pytest.mark.parametrize("model_name", ["small", "three-text", REAL])
 def test_narrow_precisions_stay_close(name, precision, allowed, model_name, models, tmp_path):
-    errors = error(name, model_name, models(model_name), tmp_path, "--precision", precision)
-    assert 1e-6 < errors.mean() < allowed
+    mean = error(name, model_name, models(model_name), tmp_path, "--precision", precision).mean()
+    print(f"{name} on {model_name} at {precision}: {mean:.1e}")
+    assert 1e-6 < mean < allowed * (2 if model_name == "three-text" else 1)

@@ -43,7 +43,13 @@ THREE = variant(
     model_type="chronos3",
 )
 TEXT_AND_TOTALS = {
-    "text_config": {"embed_dim": 8, "num_row_tags": 11},
+    "text_config": {
+        "embed_dim": 8,
+        "num_row_tags": 11,
+        "embedding_model_id": "never/loaded",
+        "max_series_tokens": 4,
+        "max_position_row_tokens": 2,
+    },
     "use_aggregation_head": True,
 }
 ODD_PATCHES = {
@@ -76,6 +82,7 @@ CONFIGS = {
         THREE | TEXT_AND_TOTALS,
         **ODD_SIZES,
         num_layers=2,
+        text_config=TEXT_AND_TOTALS["text_config"] | {"anchor_skips_unobserved_rows": False},
         logn_ref_time=9.0,
         logn_ref_group=3.0,
         aggregation_head_num_layers=1,
@@ -158,7 +165,7 @@ class Weights:
             self.draw(f"{name}.1.series_rope.signal", self.heads, self.d, scale=self.d**-0.5)
         self.feed_forward(f"{name}.2.mlp")
 
-    def text_layers(self, embed_dim, num_row_tags):
+    def text_layers(self, embed_dim, num_row_tags, **_):
         self.draw("text.sentinel.weight", 1, self.d)
         self.draw("text.tags.weight", num_row_tags, embed_dim)
         self.residual_block("text.projector", embed_dim, self.d)

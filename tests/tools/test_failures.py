@@ -115,7 +115,7 @@ def test_truncated_checkpoint(tmp_path, size):
         ({"num_layers": 2}, "more than 2 blocks"),
         ({"num_heads": "two"}, '"num_heads" must be a number'),
         ({"feed_forward_proj": "gated-gelu"}, "feed_forward_proj"),
-        ({"model_type": "bert"}, "not a Chronos-2 model"),
+        ({"model_type": "bert"}, "not a Chronos-2 or Chronos-3 model"),
         ({"deep": json.loads("[" * 100 + "]" * 100)}, "nested at most"),
     ],
 )

@@ -2,6 +2,7 @@
 
 static const PtOption options[] = {
     {"future", "FILE", .help = "The future of known covariates"},
+    {"total", "sum|max|min", .help = "Forecast this of the whole horizon, if the model can"},
     {"skip-empty", .help = "Leave out series without values instead of failing"},
     {0},
 };
@@ -13,7 +14,7 @@ const PtOption pt_forecast_options[] = {
     {"max-events", "COUNT", .help = "The most events that a forecast reads (default: 64)"},
     {"cross-learning", .help = "Let the series of a batch inform each other"},
     {"batch-size", "ROWS",
-     .help = "Rows in a batch (default: what suits the device; 256 if cross-learning)"},
+     .help = "Rows in a batch (default: what suits the device; the model's if cross-learning)"},
     {"quantiles", "LEVELS", .help = "Levels to print, and mean if wanted (default: the deciles)"},
     {"floor", "NUMBER|none",
      .help = "The least value (default: 0 for a series that was never negative)"},
@@ -54,6 +55,10 @@ gboolean pt_run_on_file(PtArguments *arguments, const char *pipeline, GError **e
 }
 
 static gboolean run(PtArguments *arguments, GError **error) {
+  if (g_hash_table_contains(arguments->parameters, "total") &&
+      g_hash_table_contains(arguments->parameters, "plot"))
+    return pt_fail(error, PT_ERROR_SETTING,
+                   "--plot draws steps, and --total forecasts none; give one of them");
   return pt_check_quality(arguments->parameters, error) &&
          pt_run_on_file(arguments, "forecast", error);
 }
