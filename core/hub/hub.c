@@ -244,6 +244,18 @@ static int by_name(gconstpointer a, gconstpointer b) {
   return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+/* The snapshot of the main branch goes by the model's plain name. */
+static void list_snapshots(GPtrArray *names, const char *name) {
+  g_auto(Repository) repository = repository_of(name);
+  g_autofree char *usual = pt_hub_find_cached(name, (const char *const[]){NULL});
+  g_autofree char *snapshots = g_build_filename(repository.folder, "snapshots", NULL);
+  g_autoptr(GDir) listing = g_dir_open(snapshots, 0, NULL);
+  for (const char *commit; listing && (commit = g_dir_read_name(listing));)
+    if (is_commit(commit))
+      g_ptr_array_add(names, usual && g_str_has_suffix(usual, commit) ? g_strdup(name)
+                                                                      : pt_hub_pin(name, commit));
+}
+
 GStrv pt_hub_list_cached(void) {
   g_autofree char *cache = pt_hub_cache_folder();
   g_autoptr(GDir) listing = g_dir_open(cache, 0, NULL);
@@ -254,7 +266,7 @@ GStrv pt_hub_list_cached(void) {
       continue;
     g_autofree char *name = g_strjoinv("/", parts + 1);
     if (pt_hub_is_name(name))
-      g_ptr_array_add(names, g_steal_pointer(&name));
+      list_snapshots(names, name);
   }
   g_ptr_array_sort(names, by_name);
   g_ptr_array_add(names, NULL);

@@ -17,5 +17,5 @@ char *pt_hub_fetch(const char *name, const char *const *files, PtProgress progre
 /* "owner/model@commit", for the snapshot `folder` that `name` led to. */
 char *pt_hub_pin(const char *name, const char *folder);
 
-/* The names of the models that the cache knows of, sorted. */
+/* A name for each snapshot in the cache, sorted. All but those of `main` end in "@commit". */
 GStrv pt_hub_list_cached(void);

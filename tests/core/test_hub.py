@@ -172,3 +172,12 @@ def test_pull_to_a_folder(hub, model, tmp_path):
     assert (tmp_path / "other" / "models--acme--small").exists() and not hub.cache.exists()
     (tmp_path / "copy" / FILES[0]).write_text("{}")
     assert_refused(hub.pull(NAME, "--to", tmp_path / "copy"), "another model")
+
+
+def test_a_model_that_was_pulled_by_its_commit_is_listed(hub, models):
+    hub.folder = models("three-half")
+    hub.etag = hashlib.sha256((hub.folder / FILES[1]).read_bytes()).hexdigest()
+    folder = hub.pull(f"{NAME}@{COMMIT}").stdout.strip()
+    assert_complete(folder, hub.folder)
+    listed = pythia("models", env=hub.env).stdout
+    assert f"{NAME}@{COMMIT}\n   Chronos-3, in {folder}" in listed and listed.count(NAME) == 1

@@ -18,7 +18,6 @@ static void list(void) {
   for (char **name = names; *name; name++) {
     g_autofree char *folder = pt_hub_find_cached(*name, pt_model_files);
     const char *kind = folder ? pt_model_identify(folder) : NULL;
-
     if (kind)
       printf("%s\n   %s, in %s\n", *name, kind, folder);
   }
@@ -93,6 +92,7 @@ const PtCommand pt_models_command = {
     .operands = "[list | pull [NAME]]",
     .summary = "List the downloaded models, or download one",
     .most_operands = 2,
+    .suggestions = (const char *const[]){"list", "pull", NULL},
     .options = {options},
     .run = run,
 };
