@@ -2,9 +2,11 @@
  * whole models with PyTorch; this also runs under Oclgrind and for each target. */
 #include "core/tensor/gradient.h"
 #include "core/model/scope.h"
+#include "core/tensor/fan.h"
 #include "core/tensor/loss.h"
 #include "core/tensor/mix.h"
 #include "core/tensor/rows.h"
+#include "core/tensor/turning.h"
 #include "core/train/optimiser.h"
 #include "tests/support/support.h"
 
@@ -61,6 +63,35 @@ static PtTensor *attention(PtTensor *a, PtTensor *b, PtPrecision precision) {
   pt_attention_plan_finish(plan, device);
   g_autoptr(PtTensor) own = pt_attention(fused, fused, (PtHeads){2, 6, 0.2F}, plan, rotary);
   return pt_attention(own, fused, (PtHeads){2, 6, 0.2F}, plan, NULL);
+}
+
+static PtTensor *project(const PtTensor *x, int outputs, guint seed) {
+  g_autoptr(PtTensor) values = test_random_tensor(pt_tensor_device(x), outputs, x->columns, seed);
+  g_autoptr(PtWeight) weight = pt_weight_follow(&values, 1, NULL, PT_PRECISION_F32);
+  return pt_linear(x, weight, NULL);
+}
+
+/* `b` reaches the result only through gains and phases. The second series has no tokens. */
+static PtTensor *turning(PtTensor *a, PtTensor *b, G_GNUC_UNUSED PtPrecision precision) {
+  PtDevice *device = pt_tensor_device(a);
+  g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(PtTokenRun));
+  g_autoptr(GArray) distances = pt_indices_new();
+  GArray *list = pt_turn_list_new();
+  g_array_append_vals(runs, (PtTokenRun[]){{0, b->rows}, {0, 0}}, 2);
+  for (int i = 0; i < a->rows; i++) {
+    pt_indices_add(distances, i % 3);
+    g_array_append_vals(list, &(PtTurn){i % 2, (float)(1 - i % 3), 0.7F}, 1);
+  }
+  g_auto(PtTurns) turns = pt_turns_upload(device, list);
+  g_autoptr(PtTensor) row = row_of(b), signals = project(b, 2, 11), x = project(a, 36, 12);
+  g_autoptr(PtTensor) rotary = pt_rotary_table(device, 3, 6, 2);
+  g_autoptr(PtTensor) phases = pt_phases(signals, rotary, runs, distances);
+  PtHeadNorm norm = {project(row, 6, 13), project(row, 6, 14), project(row, 2, 15), 0.1F};
+  pt_tensor_replace(
+      &x, pt_turn_heads(x, (PtHeads){2, 6, 1}, &(PtTurning){&norm, phases, TRUE, &turns, &turns}));
+  pt_head_norm_clear(&norm);
+  g_autoptr(PtTensor) gaps = test_random_tensor(device, 1, 4, 16);
+  return pt_fan_out(x, gaps, 1);
 }
 
 static PtTensor *losses(PtTensor *a, G_GNUC_UNUSED PtTensor *b,
@@ -124,7 +155,7 @@ static void check(PtDevice *device, Function function, int rows, int columns,
 }
 
 static void matches_differences(gconstpointer target) {
-  static const Function functions[] = {product, norms, attention, losses, activations};
+  static const Function functions[] = {product, norms, attention, turning, losses, activations};
   static const int shapes[][2] = {{1, 7}, {9, 18}, {33, 70}};
   PtDevice *device = test_device(target);
   for (gsize s = 0; s < G_N_ELEMENTS(shapes) - test_is_simulated(); s++) {

@@ -31,6 +31,11 @@ def test_portable_kernels_match_the_library(kernels, model, tmp_path):
     )
 
 
+def test_a_gpus_kernels_match_the_library_on_chronos_3(models, tmp_path):
+    words = "known_covariates", "three-text", models("three-text"), tmp_path, "--precision", "f32"
+    assert error(*words, env={"PYTHIA_KERNELS": "teams"}).max() < 1e-4
+
+
 @pytest.mark.parametrize(("precision", "allowed"), [("bf16", 0.005), ("int8", 0.02)])
 @pytest.mark.parametrize("name", ["one", "known_covariates"])
 @pytest.mark.parametrize("model_name", ["small", "three-text", REAL])
