@@ -3,6 +3,7 @@
 They run as written, a section at a time in an empty folder with examples/, except that:
 
 - training is cut to a few small batches;
+- the folder chronos-3 holds a small seeded model;
 - servers get free ports;
 - tools/pythia is the build under test, and tools/check, which is what runs this, is left out.
 """
@@ -16,6 +17,7 @@ import pytest
 
 from tests.manual.pages import blocks, sections
 from tests.support.command import BUILD, PYTHIA, ROOT, STOCK, pythia, run
+from tests.support.models import make_model
 from tools.bench.rig import Broker, Process, fetch, free_port, until
 
 PAGES = ["README.md", "docs/recipes.md", "docs/events.md", "docs/pipelines.md", "docs/embedding.md"]
@@ -50,6 +52,7 @@ class Terminal:
         (folder / "tools/pythia").symlink_to(PYTHIA)
         (folder / "build").symlink_to(BUILD)
         (folder / "examples").symlink_to(ROOT / "examples")
+        make_model(folder / "chronos-3", "three-text")
         self.env = {
             "PATH": f"{folder / 'tools'}:{os.environ['PATH']}",
             "GST_PLUGIN_PATH": str(BUILD / "plugins"),
