@@ -34,6 +34,7 @@ core_sources = files(
   'model/packcache.c',
   'model/plans.c',
   'model/prefix.c',
+  'model/pruning.c',
   'model/readout.c',
   'model/safetensors.c',
   'model/scope.c',

@@ -36,9 +36,9 @@ PtBuffer *pt_blas_product(PtFactor x, PtFactor w, int rows, int inputs, int outp
   PtBuffer *y = pt_buffer_new(x.values->device, sizeof(float) * rows * outputs);
   /* Even with nothing to add: CLBlast may multiply what y holds by zero, which would keep a NaN. */
   PT_LAUNCH(kernel("start_sums"), rows, 1, y, PT_IN(epilogue.bias),
-            PT_IN(epilogue.relu ? NULL : epilogue.residual), PT_INT(outputs));
+            PT_IN(epilogue.activation ? NULL : epilogue.residual), PT_INT(outputs));
   add_product(y, x, w, rows, inputs, outputs);
-  if (epilogue.relu)
+  if (epilogue.activation)
     PT_LAUNCH(kernel("rectify"), rows, 1, y, PT_IN(epilogue.residual), PT_INT(outputs));
   return y;
 }

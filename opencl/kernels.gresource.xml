@@ -5,8 +5,8 @@
     <file>kernels/attention.cl</file>
     <file>kernels/attention_backward.cl</file>
     <file>kernels/blas.cl</file>
-    <file>kernels/epilogue.cl</file>
     <file>kernels/fan.cl</file>
+    <file>kernels/gates.cl</file>
     <file>kernels/head.cl</file>
     <file>kernels/loss.cl</file>
     <file>kernels/mix.cl</file>

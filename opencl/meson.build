@@ -3,6 +3,7 @@ opencl_sources = files(
   'buffer.c',
   'device.c',
   'launch.c',
+  'matrix.c',
   'opencl.c',
   'product.c',
   'program.c',

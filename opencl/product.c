@@ -1,184 +1,107 @@
 #include "opencl/product.h"
 
-#include "opencl/launch.h"
-#include "opencl/program.h"
+#include "opencl/blas.h"
 
-#include <clblast_c.h>
-
-/* These three are as in kernels/precision.cl. */
-#define CHUNK 16
-#define SPARSE_PANEL 64
-#define TILE_ROWS 6
-
-/* The activations that one work-item multiplies by a panel, which should stay in level 2 cache. */
+/* The narrowed rows that a work-item multiplies by each panel should stay in level 2 cache. */
 #define BLOCK_BYTES (256 * 1024)
-#define SPARSE_BLOCK_ROWS 256
+#define MOST_ROWS 192
 
-static const struct {
-  const char *name, *options;
-  int per_word;
-} precisions[] = {
-    [PT_PRECISION_F32] = {"f32", "-DPER_WORD=1", 1},
-    [PT_PRECISION_BF16] = {"bf16", "-DPER_WORD=2", 2},
-    [PT_PRECISION_INT8] = {"int8", "-DPER_WORD=4", 4},
-};
+/* With fewer rows than this, a work-item would wait for its weights. */
+#define FEWEST_ROWS 48
 
-const char *pt_precision_name(PtPrecision precision) {
-  return precisions[precision].name;
-}
+/* The work-items of a launch: each takes one share of the panels and one of the rows. */
+typedef struct {
+  int across, down;
+} Shares;
 
-static PtKernel kernel(const char *file, const char *name, PtPrecision precision) {
-  return (PtKernel){file, name, precisions[precision].options};
+/* The same number of work-items for each thread. Rows are shared out first, because work-items
+ * that share rows each narrow them. */
+static Shares share_out(const PtDevice *device, int rows, int panels, int most) {
+  int threads = (int)device->info->compute_units;
+  int across = MIN(pt_pieces(threads, MAX(rows / FEWEST_ROWS, 1)), panels);
+  if (across > 1 && panels < 2 * across && panels % across != 0)
+    across = 1;
+  int at_once = MAX(threads / across, 1);
+  return (Shares){across, MIN(pt_pieces(rows, most * at_once) * at_once, rows)};
 }
 
 static PtBuffer *words_new(PtDevice *device, gsize rows, gsize words) {
   return pt_buffer_new(device, rows * words * sizeof(cl_uint));
 }
 
-/* The words that hold `width` values, and the words from one narrowed row to the next. */
-static int row_depth(int width, PtPrecision precision) {
-  if (precision == PT_PRECISION_F32)
-    return width;
-  return pt_pieces(width, CHUNK) * CHUNK / precisions[precision].per_word;
+static int whole_chunks(int values) {
+  return pt_pieces(values, PT_CHUNK) * PT_CHUNK;
 }
 
-static int row_stride(int width, PtPrecision precision) {
-  return row_depth(width, precision) + (precision == PT_PRECISION_INT8 ? CHUNK : 0);
+static Shares share_dense(PtRows x, const PtMatrix *matrix) {
+  int fitting = BLOCK_BYTES / (int)sizeof(cl_uint) / pt_matrix_depth(matrix);
+  return share_out(x.x->device, x.rows, pt_matrix_panels(matrix, x.x->device),
+                   CLAMP(fitting, 48, MOST_ROWS));
 }
 
-static gboolean uses_clblast(const PtMatrix *matrix, const PtDevice *device) {
-  return device->target->clblast && matrix->precision == PT_PRECISION_F32;
+/* With `room`, `y` gets lists of that size. */
+static void multiply(PtBuffer *y, PtRows x, const PtMatrix *matrix, PtEpilogue epilogue,
+                     Shares shares, int room) {
+  int stride = pt_matrix_stride(matrix);
+  gsize each = (gsize)pt_pieces(x.rows, shares.down) * stride + whole_chunks(x.width) + PT_CHUNK;
+  g_autoptr(PtBuffer) scratch =
+      matrix->precision == PT_PRECISION_F32 && !x.gain
+          ? NULL
+          : words_new(y->device, (gsize)shares.across * shares.down, each);
+  PT_LAUNCH(pt_precision_kernel("product.cl", "multiply", matrix->precision), shares.across,
+            shares.down, y, PT_IN(scratch), PT_IN(x.x), PT_IN(x.gain), PT_FLOAT(x.epsilon),
+            PT_IN(matrix->packed), PT_IN(epilogue.bias), PT_INT(epilogue.activation),
+            PT_IN(epilogue.residual), PT_INT(x.rows), PT_INT(x.width), PT_INT(matrix->inputs),
+            PT_INT(matrix->outputs), PT_INT(pt_matrix_depth(matrix)), PT_INT(stride), PT_INT(room));
 }
 
-static int panel_width(const PtMatrix *matrix, const PtDevice *device) {
-  return matrix->sparse ? SPARSE_PANEL : device->target->lanes * device->target->tile_vectors;
-}
-
-static int count_panels(const PtMatrix *matrix, const PtDevice *device) {
-  return pt_pieces(matrix->outputs, panel_width(matrix, device));
-}
-
-gsize pt_matrix_size(const PtMatrix *matrix, const PtDevice *device) {
-  if (uses_clblast(matrix, device))
-    return (gsize)matrix->outputs * matrix->inputs * sizeof(float);
-  gsize columns = (gsize)count_panels(matrix, device) * panel_width(matrix, device);
-  return columns * (row_depth(matrix->inputs, matrix->precision) + 2) * sizeof(cl_uint);
-}
-
-char *pt_matrix_layout_id(const PtDevice *device) {
-  g_autofree char *source = pt_program_source("pack.cl");
-  g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA1, source, -1);
-  return g_strconcat(device->target->name, " ", digest, NULL);
-}
-
-void pt_matrix_pack(PtMatrix *matrix, PtBuffer *weights) {
-  PtDevice *device = weights->device;
-  if (uses_clblast(matrix, device)) {
-    matrix->packed = pt_buffer_ref(weights);
-    return;
-  }
-  int stride = row_stride(matrix->inputs, matrix->precision);
-  g_autoptr(PtBuffer) rows = words_new(device, matrix->outputs, stride);
-  PT_LAUNCH(kernel("pack.cl", "narrow_weights", matrix->precision), matrix->outputs, 1, rows,
-            PT_IN(weights), PT_INT(matrix->inputs), PT_INT(stride), PT_INT(matrix->sparse));
-  matrix->packed = pt_buffer_new(device, pt_matrix_size(matrix, device));
-  PT_LAUNCH(kernel("pack.cl", "pack", matrix->precision), count_panels(matrix, device), 1,
-            matrix->packed, PT_IN(rows), PT_INT(matrix->outputs),
-            PT_INT(row_depth(matrix->inputs, matrix->precision)), PT_INT(stride),
-            PT_INT(matrix->sparse));
-}
-
-PtBuffer *pt_product_transpose(const PtBuffer *x, int rows, int columns) {
-  PtBuffer *y = words_new(x->device, rows, columns);
-  PT_LAUNCH(((PtKernel){.file = "rows.cl", .name = "transpose"}), pt_pieces(rows, CHUNK), 1, y,
-            PT_IN(x), PT_INT(rows), PT_INT(columns));
+PtBuffer *pt_product(PtRows x, const PtMatrix *matrix, PtEpilogue epilogue) {
+  PtDevice *device = x.x->device;
+  if (device->target->clblast)
+    return pt_blas_product((PtFactor){x.x, FALSE}, (PtFactor){matrix->packed, matrix->transposed},
+                           x.rows, matrix->inputs, matrix->outputs, epilogue);
+  PtBuffer *y = words_new(device, x.rows, matrix->outputs);
+  multiply(y, x, matrix, epilogue, share_dense(x, matrix), 0);
   return y;
 }
 
-void pt_matrix_pack_quickly(PtMatrix *matrix, PtBuffer *weights, gboolean transposed) {
-  PtDevice *device = weights->device;
-  if (uses_clblast(matrix, device)) {
-    matrix->packed = transposed ? pt_product_transpose(weights, matrix->inputs, matrix->outputs)
-                                : pt_buffer_ref(weights);
-    return;
+/* LIST_WORDS of kernels/product.cl. */
+static gsize list_words(int room) {
+  return PT_CHUNK + 2 * (gsize)room;
+}
+
+PtBuffer *pt_product_rectified(PtRows x, const PtMatrix *hidden, const PtBuffer *bias,
+                               const PtMatrix *sparse, PtEpilogue epilogue) {
+  PtDevice *device = x.x->device;
+  PtEpilogue rectify = {bias, PT_ACTIVATION_RELU, NULL};
+  if (device->target->clblast) {
+    g_autoptr(PtBuffer) values = pt_product(x, hidden, rectify);
+    return pt_product((PtRows){values, x.rows, hidden->outputs, NULL, 0}, sparse, epilogue);
   }
-  matrix->packed = pt_buffer_new(device, pt_matrix_size(matrix, device));
-  PT_LAUNCH(kernel("repack.cl", transposed ? "pack_columns" : "pack_rows", matrix->precision),
-            count_panels(matrix, device), 1, matrix->packed, PT_IN(weights),
-            PT_INT(matrix->outputs), PT_INT(matrix->inputs),
-            PT_INT(row_depth(matrix->inputs, matrix->precision)));
-}
+  Shares parts = share_dense(x, hidden);
+  int room = pt_pieces(pt_matrix_panels(hidden, device), parts.across) *
+             pt_matrix_panel_width(hidden, device);
+  g_autoptr(PtBuffer) lists = words_new(device, (gsize)x.rows * parts.across, list_words(room));
+  multiply(lists, x, hidden, rectify, parts, room);
 
-PtBuffer *pt_product_narrow(PtBuffer *x, int rows, int width, PtPrecision precision,
-                            const PtBuffer *gain, float epsilon) {
-  if (precision == PT_PRECISION_F32 && !gain)
-    return pt_buffer_ref(x);
-  int stride = row_stride(width, precision);
-  PtBuffer *narrowed = words_new(x->device, rows, stride);
-  PT_LAUNCH(kernel("product.cl", "narrow", precision), rows, 1, narrowed, PT_IN(x), PT_IN(gain),
-            PT_FLOAT(epsilon), PT_INT(width), PT_INT(stride));
-  return narrowed;
-}
-
-/* Splits the rows evenly into blocks of at most `most`, and into more while threads lack work. */
-static int block_rows(const PtDevice *device, int rows, int panels, int most) {
-  if (!device->info->cpu)
-    return TILE_ROWS;
-  int blocks = MAX(pt_pieces(rows, most), pt_pieces(2 * (int)device->info->compute_units, panels));
-  return pt_pieces(pt_pieces(rows, blocks), TILE_ROWS) * TILE_ROWS;
-}
-
-static void multiply_dense(PtBuffer *y, const PtBuffer *x, int rows, const PtMatrix *matrix,
-                           PtEpilogue epilogue) {
-  int depth = row_depth(matrix->inputs, matrix->precision);
-  int panels = count_panels(matrix, y->device);
-  int block = block_rows(y->device, rows, panels, MAX(BLOCK_BYTES / 4 / depth, 8 * TILE_ROWS));
-  PT_LAUNCH(kernel("product.cl", "multiply", matrix->precision), panels, pt_pieces(rows, block), y,
-            PT_IN(x), PT_IN(matrix->packed), PT_IN(epilogue.bias), PT_INT(epilogue.relu),
-            PT_IN(epilogue.residual), PT_INT(rows), PT_INT(matrix->outputs), PT_INT(depth),
-            PT_INT(row_stride(matrix->inputs, matrix->precision)), PT_INT(block));
-}
-
-static void multiply_sparse(PtBuffer *y, const PtBuffer *x, int rows, const PtMatrix *matrix,
-                            PtEpilogue epilogue) {
-  int stride = 2 * (pt_pieces(matrix->inputs, CHUNK) + 4) * CHUNK + CHUNK;
-  g_autoptr(PtBuffer) lists = words_new(y->device, rows, stride);
-  PT_LAUNCH(kernel("product.cl", "list_positives", matrix->precision), rows, 1, lists, PT_IN(x),
-            PT_INT(matrix->inputs), PT_INT(stride));
-  int panels = count_panels(matrix, y->device);
-  int block = block_rows(y->device, rows, panels, SPARSE_BLOCK_ROWS);
-  PT_LAUNCH(kernel("product.cl", "multiply_sparse", matrix->precision), panels,
-            pt_pieces(rows, block), y, PT_IN(lists), PT_IN(matrix->packed), PT_IN(epilogue.bias),
-            PT_INT(epilogue.relu), PT_IN(epilogue.residual), PT_INT(rows), PT_INT(matrix->outputs),
-            PT_INT(row_depth(matrix->inputs, matrix->precision)), PT_INT(stride), PT_INT(block));
-}
-
-static void multiply_clblast(PtBuffer *y, const PtBuffer *x, int rows, const PtMatrix *matrix,
-                             PtEpilogue epilogue) {
-  /* CLBlast multiplies what y holds by zero, which would keep a NaN left there by the pool. */
-  PT_LAUNCH(((PtKernel){.file = "epilogue.cl", .name = "start_sums"}), matrix->outputs, rows, y,
-            PT_IN(epilogue.bias));
-  if (!pt_launch_inherit(y, x) || !pt_launch_inherit(y, matrix->packed))
-    return;
-  g_mutex_lock(&y->device->launch_lock);
-  CLBlastStatusCode status = CLBlastSgemm(
-      CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeYes, rows, matrix->outputs,
-      matrix->inputs, 1, x->memory, 0, matrix->inputs, matrix->packed->memory, 0, matrix->inputs, 1,
-      y->memory, 0, matrix->outputs, &y->device->queue, NULL);
-  g_mutex_unlock(&y->device->launch_lock);
-  if (pt_cl_check(status, "multiply with CLBlast", &y->error) &&
-      (epilogue.relu || epilogue.residual))
-    PT_LAUNCH(((PtKernel){.file = "epilogue.cl", .name = "finish_sums"}), matrix->outputs, rows, y,
-              PT_INT(epilogue.relu), PT_IN(epilogue.residual));
-}
-
-PtBuffer *pt_product(const PtBuffer *x, int rows, const PtMatrix *matrix, PtEpilogue epilogue) {
-  PtBuffer *y = words_new(x->device, rows, matrix->outputs);
-  if (uses_clblast(matrix, x->device))
-    multiply_clblast(y, x, rows, matrix, epilogue);
-  else if (matrix->sparse)
-    multiply_sparse(y, x, rows, matrix, epilogue);
-  else
-    multiply_dense(y, x, rows, matrix, epilogue);
+  Shares shares = share_out(device, x.rows, pt_matrix_panels(sparse, device), MOST_ROWS);
+  g_autoptr(PtBuffer) joined = words_new(device, (gsize)x.rows * shares.across,
+                                         list_words(whole_chunks(sparse->inputs) + PT_CHUNK));
+  PtBuffer *y = words_new(device, x.rows, sparse->outputs);
+  PT_LAUNCH(pt_precision_kernel("product.cl", "multiply_sparse", sparse->precision), shares.across,
+            shares.down, y, PT_IN(joined), PT_IN(lists), PT_INT(parts.across), PT_INT(room),
+            PT_IN(sparse->packed), PT_IN(epilogue.bias), PT_IN(epilogue.residual), PT_INT(x.rows),
+            PT_INT(sparse->inputs), PT_INT(sparse->outputs), PT_INT(pt_matrix_depth(sparse)));
   return y;
+}
+
+PtBuffer *pt_product_across(PtRows a, PtRows b, PtPrecision precision) {
+  if (a.x->device->target->clblast)
+    return pt_blas_product((PtFactor){a.x, TRUE}, (PtFactor){b.x, TRUE}, a.width, a.rows, b.width,
+                           (PtEpilogue){0});
+  PtMatrix right = {.outputs = b.width, .inputs = b.rows, .precision = precision};
+  pt_matrix_pack_quickly(&right, b.x, TRUE);
+  g_autoptr(PtBuffer) packed = right.packed;
+  g_autoptr(PtBuffer) left = pt_matrix_transpose(a.x, a.rows, a.width);
+  return pt_product((PtRows){left, a.width, a.rows, NULL, 0}, &right, (PtEpilogue){0});
 }

@@ -1,46 +1,43 @@
-/* Matrix products, y = x W^T, on our kernels or CLBlast. kernels/precision.cl has the formats. */
+/* Matrix products, y = x W^T, on our kernels or CLBlast. kernels/precision.cl has the formats.
+ *
+ * Except on CLBlast, a row of y depends on no other row of x, to the last bit. */
 #pragma once
 
-#include "opencl/buffer.h"
+#include "opencl/matrix.h"
 
-typedef enum { PT_PRECISION_F32, PT_PRECISION_BF16, PT_PRECISION_INT8 } PtPrecision;
-
-const char *pt_precision_name(PtPrecision precision);
-
-/* W [outputs, inputs] in the order and precision that its product reads. */
+/* f32 x [rows, width]. With a `gain` [width], which CLBlast cannot take, each row is first divided
+ * by its root mean square and multiplied by the gain. If the matrix then has fewer inputs than
+ * `width`, they are the channels whose gain is not zero. */
 typedef struct {
-  int outputs, inputs;
-  PtPrecision precision;
-  gboolean sparse; /* x is never negative and mostly zero, as after ReLU; its zeros are skipped */
-  PtBuffer *packed;
-} PtMatrix;
+  const PtBuffer *x;
+  int rows, width;
+  const PtBuffer *gain;
+  float epsilon;
+} PtRows;
 
-/* Work done on each sum before it is stored: y = relu(sum + bias) + residual. All optional. */
+typedef enum {
+  PT_ACTIVATION_NONE,
+  PT_ACTIVATION_RELU,
+  PT_ACTIVATION_GELU,
+  PT_ACTIVATION_GELU_TANH,
+  PT_ACTIVATION_SILU,
+} PtActivation;
+
+/* Work done on each sum before it is stored: y = activation(sum + bias) + residual. All optional.
+ */
 typedef struct {
-  const PtBuffer *bias; /* [outputs] */
-  gboolean relu;
+  const PtBuffer *bias;     /* [outputs] */
+  PtActivation activation;  /* on teams, none or ReLU */
   const PtBuffer *residual; /* [rows, outputs] */
 } PtEpilogue;
 
-/* The size of `matrix->packed` on this device. */
-gsize pt_matrix_size(const PtMatrix *matrix, const PtDevice *device);
+/* y [rows, outputs], f32, for a dense matrix. */
+PtBuffer *pt_product(PtRows x, const PtMatrix *matrix, PtEpilogue epilogue);
 
-/* Fills in `matrix->packed` from row-major f32 `weights`. */
-void pt_matrix_pack(PtMatrix *matrix, PtBuffer *weights);
+/* The product of relu(x `hidden`^T + `bias`) with a sparse matrix, whose epilogue has no
+ * activation. */
+PtBuffer *pt_product_rectified(PtRows x, const PtMatrix *hidden, const PtBuffer *bias,
+                               const PtMatrix *sparse, PtEpilogue epilogue);
 
-/* The same for a dense matrix at f32 or bf16, many times sooner, and also from W's transpose. */
-void pt_matrix_pack_quickly(PtMatrix *matrix, PtBuffer *weights, gboolean transposed);
-
-PtBuffer *pt_product_transpose(const PtBuffer *x, int rows, int columns);
-
-/* Changes whenever packing on this device would give other bytes. */
-char *pt_matrix_layout_id(const PtDevice *device);
-
-/* Turns f32 x [rows, width] into the left side of dense products at `precision`. With a `gain`
- * [width], each row is first divided by its root mean square and multiplied by the gain. */
-PtBuffer *pt_product_narrow(PtBuffer *x, int rows, int width, PtPrecision precision,
-                            const PtBuffer *gain, float epsilon);
-
-/* y [rows, outputs], f32. `x` comes from pt_product_narrow(), or is f32 for a sparse matrix.
- * A row of y depends on no other row of x, to the last bit, except on CLBlast. */
-PtBuffer *pt_product(const PtBuffer *x, int rows, const PtMatrix *matrix, PtEpilogue epilogue);
+/* a^T b, for two sides with the same number of rows and no gain, at f32 or bf16. */
+PtBuffer *pt_product_across(PtRows a, PtRows b, PtPrecision precision);

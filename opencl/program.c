@@ -8,7 +8,7 @@
 #define POCL_ROOM ((guint64)16 << 20)
 
 char *pt_program_source(const char *file) {
-  const char *parts[] = {"vector.cl", "team.cl", "precision.cl", "head.cl", file};
+  const char *parts[] = {"vector.cl", "team.cl", "gates.cl", "precision.cl", "head.cl", file};
   GString *source = g_string_new(NULL);
   for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {
     g_autofree char *path = g_strconcat("/pythia/kernels/", parts[i], NULL);

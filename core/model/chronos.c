@@ -2,18 +2,6 @@
 
 #include "core/tensor/rows.h"
 
-PtTensor *pt_chronos_norm(const PtChronos *self, const PtChronosBlock *block, PtSublayer sublayer,
-                          const PtTensor *x) {
-  return pt_rms_norm(x, block->gains[sublayer], self->epsilon,
-                     block->live ? PT_PRECISION_F32 : self->precision);
-}
-
-PtTensor *pt_chronos_feed_forward(const PtChronos *self, const PtChronosBlock *block,
-                                  const PtTensor *x) {
-  g_autoptr(PtTensor) normed = pt_chronos_norm(self, block, PT_FEED_FORWARD, x);
-  return pt_feed_forward(&block->feed_forward, normed, x);
-}
-
 static const PtPlans *plans_for(const PtChronosPass *pass, gboolean futures_only) {
   return futures_only ? &pass->tokens->future : &pass->tokens->all;
 }
@@ -22,15 +10,13 @@ static const PtPlans *plans_for(const PtChronosPass *pass, gboolean futures_only
 static PtTensor *attend_in_time(const PtChronosPass *pass, int number, const PtTensor *x,
                                 gboolean futures_only) {
   const PtChronosBlock *block = pass->model->blocks + number;
-  g_autoptr(PtTensor) memory = pt_chronos_norm(pass->model, block, PT_IN_TIME, x);
+
   g_autoptr(PtTensor) askers =
       futures_only ? pt_gather(x, NULL, pass->tokens->futures) : pt_tensor_ref(x);
-  g_autoptr(PtTensor) queries = futures_only
-                                    ? pt_chronos_norm(pass->model, block, PT_IN_TIME, askers)
-                                    : pt_tensor_ref(memory);
+
   return pass->attend(pass, &(PtChronosAttention){number, PT_IN_TIME, &block->time,
                                                   plans_for(pass, futures_only)->time, futures_only,
-                                                  queries, memory, askers, x});
+                                                  askers, x, askers, x});
 }
 
 /* `x` is `states`, or else holds only the future tokens. */
@@ -38,12 +24,12 @@ static PtTensor *attend_in_group(const PtChronosPass *pass, int number, const Pt
                                  const PtTensor *states) {
   const PtChronosBlock *block = pass->model->blocks + number;
   const PtAttentionPlan *plan = plans_for(pass, x != states)->group;
-  g_autoptr(PtTensor) normed = pt_chronos_norm(pass->model, block, PT_IN_GROUP, x);
+
   if (plan)
     return pass->attend(pass, &(PtChronosAttention){number, PT_IN_GROUP, &block->group, plan,
-                                                    x != states, normed, normed, x, states});
-  g_autoptr(PtTensor) values = block->live ? pt_linear(normed, block->alone, NULL) : NULL;
-  return values ? pt_linear(values, block->group.output, x) : pt_linear(normed, block->alone, x);
+                                                    x != states, x, x, x, states});
+  g_autoptr(PtTensor) values = block->live ? pt_linear(x, block->alone, NULL) : NULL;
+  return values ? pt_linear(values, block->group.output, x) : pt_linear(x, block->alone, x);
 }
 
 PtTensor *pt_chronos_run(const PtChronosPass *pass, const PtTensor *states, int first, int end) {
@@ -51,7 +37,7 @@ PtTensor *pt_chronos_run(const PtChronosPass *pass, const PtTensor *states, int 
   for (int number = first; number < end; number++) {
     pt_tensor_replace(&x, attend_in_time(pass, number, x, FALSE));
     pt_tensor_replace(&x, attend_in_group(pass, number, x, x));
-    pt_tensor_replace(&x, pt_chronos_feed_forward(pass->model, pass->model->blocks + number, x));
+    pt_tensor_replace(&x, pt_feed_forward(&pass->model->blocks[number].feed_forward, x, x));
   }
   return x;
 }
@@ -65,6 +51,6 @@ PtTensor *pt_chronos_finish(const PtChronosPass *pass, const PtTensor *states, i
   pt_tensor_replace(&x, attend_in_group(pass, last, x, all));
   if (tokens->forecasts->len < tokens->futures->len)
     pt_tensor_replace(&x, pt_gather(x, NULL, tokens->forecasts));
-  pt_tensor_replace(&x, pt_chronos_feed_forward(self, self->blocks + last, x));
-  return pt_rms_norm(x, self->final_gain, self->epsilon, PT_PRECISION_F32);
+  pt_tensor_replace(&x, pt_feed_forward(&self->blocks[last].feed_forward, x, x));
+  return pt_rms_norm(x, self->final_gain, self->epsilon);
 }

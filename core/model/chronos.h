@@ -8,7 +8,7 @@
 typedef enum { PT_IN_TIME, PT_IN_GROUP, PT_FEED_FORWARD, PT_SUBLAYERS } PtSublayer;
 
 typedef struct {
-  PtTensor *gains[PT_SUBLAYERS];
+
   PtMultiHead time, group;
   /* Group attention for a group of one, whose softmax is 1: W_o W_v, or W_v in a live block. */
   PtWeight *alone;
@@ -61,7 +61,7 @@ PtResidualBlock pt_chronos_load_residual_block(const PtChronos *self, PtLoader *
 
 /* Running (chronos.c). */
 
-/* One attention, with its inputs already normed. */
+/* One attention. Its weights norm their inputs. */
 typedef struct {
   int block;
   PtSublayer sublayer;
@@ -78,14 +78,6 @@ typedef struct PtChronosPass {
   const PtTokens *tokens;
   PtTensor *(*attend)(const struct PtChronosPass *pass, const PtChronosAttention *attention);
 } PtChronosPass;
-
-/* The input of a sublayer, as its products need it. */
-PtTensor *pt_chronos_norm(const PtChronos *self, const PtChronosBlock *block, PtSublayer sublayer,
-                          const PtTensor *x);
-
-/* The whole sublayer, with its norm and residual. */
-PtTensor *pt_chronos_feed_forward(const PtChronos *self, const PtChronosBlock *block,
-                                  const PtTensor *x);
 
 /* Blocks `first` to `end` - 1, over every token. */
 PtTensor *pt_chronos_run(const PtChronosPass *pass, const PtTensor *states, int first, int end);

@@ -35,8 +35,7 @@ typedef struct {
 
 static PtTensor *find_phases(const Pass *pass, const PtWeight *signal, const PtTensor *states) {
   const Chronos3 *self = (const Chronos3 *)pass->base.model;
-  g_autoptr(PtTensor) normed =
-      pt_rms_norm(states, self->unit_gain, self->base.epsilon, PT_PRECISION_F32);
+  g_autoptr(PtTensor) normed = pt_rms_norm(states, self->unit_gain, self->base.epsilon);
   g_autoptr(PtTensor) signals = pt_linear(normed, signal, NULL);
   return pt_phases(signals, self->base.rotary, pass->contexts, pass->distances);
 }
@@ -45,7 +44,8 @@ static PtTensor *attend(const PtChronosPass *base, const PtChronosAttention *att
   const Pass *pass = (const Pass *)base;
   const Additions *additions = ((const Chronos3 *)base->model)->additions + attention->block;
   gboolean in_group = attention->sublayer == PT_IN_GROUP;
-  const PtTurns *turns = pass->turns[attention->sublayer], *asking = turns + attention->futures_only;
+  const PtTurns *turns = pass->turns[attention->sublayer],
+                *asking = turns + attention->futures_only;
   g_autoptr(PtTensor) table = in_group ? find_phases(pass, additions->signal, attention->states)
                                        : pt_tensor_ref(base->model->rotary);
   PtTurning turning = {additions->norms + attention->sublayer, table, in_group, asking,
@@ -65,7 +65,8 @@ static PtTurns list_turns(const Pass *pass, PtSublayer sublayer, gboolean future
     const PtTokenRow *row = pt_tokens_row(tokens, r);
     for (int i = futures_only ? row->n_context + 1 : 0; i <= row->n_context + row->n_future; i++) {
       int position = g_array_index(tokens->positions, int, row->first + i);
-      int keys = sublayer == PT_IN_GROUP ? g_array_index(peers, int, list->len) : row->n_context + 1;
+      int keys =
+          sublayer == PT_IN_GROUP ? g_array_index(peers, int, list->len) : row->n_context + 1;
       PtTurn turn = sublayer == PT_IN_GROUP ? (PtTurn){.row = r, (float)(i >= row->n_prefix)}
                                             : (PtTurn){.row = ABS(position), position < 0 ? -1 : 1};
       turn.log_keys = (float)(log(keys) / usual);
@@ -230,8 +231,9 @@ static PtBackbone *load(PtJsonReader config, PtLoader *loader, PtPrecision preci
                            .activation = PT_ACTIVATION_SILU,
                            .precision = precision};
   configure(self, config);
-  pt_chronos_require(config, loader->file->path || !backbone->has_totals,
-                     "an aggregation head cannot be trained; set \"use_aggregation_head\" to false");
+  pt_chronos_require(
+      config, loader->file->path || !backbone->has_totals,
+      "an aggregation head cannot be trained; set \"use_aggregation_head\" to false");
   self->additions = g_new0(Additions, backbone->n_blocks);
   pt_chronos_load(&self->base, loader, (PtChronosAdditions){add_to_embedding, add_to_block},
                   progress);

@@ -55,22 +55,22 @@ void pt_chronos_configure(PtChronos *self, PtJsonReader config, gboolean flags) 
                      "\"quantiles\" must list ascending levels between 0 and 1");
 }
 
-static PtName load_gain(const PtChronos *self, PtLoader *loader, PtChronosBlock *block,
-                        PtSublayer sublayer, PtName name) {
-  PtName norm = pt_name("%s.layer_norm", name.text);
-  block->gains[sublayer] = pt_load_tensor(loader, norm, 1, self->base.width);
-  return norm;
+/* The shape of a sublayer's first weight. It borrows the name of the sublayer's norm. */
+static PtLinearShape entry(const PtChronos *self, int outputs, const PtName *norm) {
+  return (PtLinearShape){outputs,         self->base.width, FALSE,
+                         self->precision, norm->text,       self->epsilon};
 }
 
 void pt_chronos_load_attention(const PtChronos *self, PtLoader *loader, PtChronosBlock *block,
                                PtSublayer sublayer, PtName name, gboolean apart) {
   int width = self->base.width, inner = self->heads * self->head_width;
-  PtLinearShape in = {inner, width, FALSE, self->precision};
-  PtLinearShape out = {width, inner, FALSE, self->precision};
+  PtName norm = pt_name("%s.layer_norm", name.text);
+  PtLinearShape in = entry(self, inner, &norm);
+  PtLinearShape out = {width, inner, .precision = self->precision};
   PtName module = pt_name("%s.self_attention", name.text);
   PtName values = pt_name("%s.v", module.text), output = pt_name("%s.o", module.text);
   PtMultiHead *layer = sublayer == PT_IN_TIME ? &block->time : &block->group;
-  load_gain(self, loader, block, sublayer, name);
+
   layer->heads = (PtHeads){self->heads, self->head_width, 1};
   layer->query = apart ? pt_load_stack(loader, module, "q", in) : NULL;
   layer->memory = pt_load_stack(loader, module, apart ? "k,v" : "q,k,v", in);
@@ -82,14 +82,15 @@ void pt_chronos_load_attention(const PtChronos *self, PtLoader *loader, PtChrono
 
 void pt_chronos_load_feed_forward(const PtChronos *self, PtLoader *loader, PtChronosBlock *block,
                                   PtName name) {
+  PtName norm = pt_name("%s.layer_norm", name.text);
   PtFeedForwardSource source = {
       .hidden = pt_name("%s.mlp.wi", name.text),
       .output = pt_name("%s.mlp.wo", name.text),
-      .shape = {self->hidden_width, self->base.width, FALSE, self->precision},
+      .shape = entry(self, self->hidden_width, &norm),
       .outputs = self->base.width,
       .output_precision = self->precision,
       .activation = self->activation,
-      .norm = load_gain(self, loader, block, PT_FEED_FORWARD, name),
+      .norm = norm,
       .negligible = NEGLIGIBLE_IN_BLOCK,
   };
   block->feed_forward = pt_load_feed_forward(loader, &source);
@@ -103,7 +104,7 @@ PtResidualBlock pt_chronos_load_residual_block(const PtChronos *self, PtLoader *
   PtFeedForwardSource source = {
       .hidden = pt_name("%s.hidden_layer", name),
       .output = pt_name("%s.output_layer", name),
-      .shape = {self->hidden_width, inputs, TRUE, PT_PRECISION_F32},
+      .shape = {self->hidden_width, inputs, TRUE, .precision = PT_PRECISION_F32},
       .outputs = outputs,
       .output_precision = norm ? PT_PRECISION_F32 : MIN(self->precision, PT_PRECISION_BF16),
       .activation = self->activation,
@@ -111,8 +112,9 @@ PtResidualBlock pt_chronos_load_residual_block(const PtChronos *self, PtLoader *
       .negligible = norm ? NEGLIGIBLE_IN_HEAD : 0,
   };
   PtResidualBlock block = {.main = pt_load_feed_forward(loader, &source)};
-  block.shortcut = pt_load_weight(loader, pt_name("%s.residual_layer", name),
-                                  (PtLinearShape){outputs, inputs, TRUE, PT_PRECISION_F32});
+  block.shortcut =
+      pt_load_weight(loader, pt_name("%s.residual_layer", name),
+                     (PtLinearShape){outputs, inputs, TRUE, .precision = PT_PRECISION_F32});
   return block;
 }
 
@@ -169,8 +171,7 @@ void pt_chronos_load(PtChronos *self, PtLoader *loader, PtChronosAdditions addit
 }
 
 void pt_chronos_block_clear(PtChronosBlock *block) {
-  for (int i = 0; i < PT_SUBLAYERS; i++)
-    pt_tensor_unref(block->gains[i]);
+
   pt_multi_head_clear(&block->time);
   pt_multi_head_clear(&block->group);
   pt_weight_unref(block->alone);

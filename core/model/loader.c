@@ -1,8 +1,7 @@
 #include "core/model/loader.h"
 
+#include "core/model/pruning.h"
 #include "core/tensor/rows.h"
-
-#include <math.h>
 
 PtName pt_name(const char *format, ...) {
   PtName name;
@@ -40,11 +39,18 @@ static PtTensor *claim(PtLoader *loader, PtName name, const char *part, int rows
   return tensor;
 }
 
+static PtWeight *with_live_norm(PtLoader *loader, PtWeight *weight, PtLinearShape shape) {
+  if (shape.norm)
+    weight->gain = pt_load_tensor(loader, pt_name("%s", shape.norm), 1, shape.inputs);
+  weight->epsilon = shape.epsilon;
+  return weight;
+}
+
 static PtWeight *follow(PtLoader *loader, PtName name, PtLinearShape shape) {
   PtTensor *values = claim(loader, name, "weight", shape.outputs, shape.inputs);
-  return pt_weight_follow(&values, 1,
-                          shape.biased ? claim(loader, name, "bias", 0, shape.outputs) : NULL,
-                          loader->store->precision);
+  PtTensor *bias = shape.biased ? claim(loader, name, "bias", 0, shape.outputs) : NULL;
+  return with_live_norm(loader, pt_weight_follow(&values, 1, bias, loader->store->precision),
+                        shape);
 }
 
 static PtWeight *follow_stack(PtLoader *loader, PtName parent, const char *children,
@@ -55,7 +61,8 @@ static PtWeight *follow_stack(PtLoader *loader, PtName parent, const char *child
   for (; list[count]; count++)
     parts[count] = claim(loader, pt_name("%s.%s", parent.text, list[count]), "weight",
                          shape.outputs, shape.inputs);
-  return pt_weight_follow(parts, count, NULL, loader->store->precision);
+  return with_live_norm(loader, pt_weight_follow(parts, count, NULL, loader->store->precision),
+                        shape);
 }
 
 static GBytes *read_floats(PtLoader *loader, PtName name, const char *part, int rows, int columns) {
@@ -96,39 +103,85 @@ PtHeadNorm pt_load_head_norm(PtLoader *loader, PtName name, PtHeads heads, float
   return norm;
 }
 
-static PtWeight *find_packed(PtLoader *loader, const char *name, PtPrecision precision,
-                             gboolean sparse) {
-  return loader->retrained ? NULL : pt_pack_cache_find(loader->cache, name, precision, sparse);
+static const float *floats_of(GBytes *bytes) {
+  return bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+}
+
+static PtTensor *keep_columns(PtLoader *loader, GBytes *floats, int rows, int columns,
+                              const GArray *kept) {
+  if (!floats)
+    return NULL;
+  const float *from = floats_of(floats);
+  g_autofree float *values = g_new(float, (gsize)rows * kept->len);
+  for (gsize row = 0; row < (gsize)rows; row++)
+    for (guint i = 0; i < kept->len; i++)
+      values[row * kept->len + i] = from[row * columns + g_array_index(kept, int, i)];
+  return pt_tensor_upload(loader->device, values, rows, (int)kept->len);
+}
+
+/* The gain of the norm before `*values`. Below f32 both lose the channels that have next to no
+ * effect, unless norms run apart from products, as they do on teams. */
+static PtTensor *load_gain(PtLoader *loader, PtTensor **values, PtLinearShape shape) {
+  int outputs = (*values)->rows, inputs = shape.inputs;
+  g_autoptr(GBytes) gain = read_floats(loader, pt_name("%s", shape.norm), "weight", 1, inputs);
+  gboolean pruned = shape.precision != PT_PRECISION_F32 && loader->device->target->team == 1;
+  g_autoptr(GBytes) weights = gain && pruned ? pt_tensor_read(*values, &loader->error) : NULL;
+  g_autoptr(GArray) living =
+      weights ? pt_living_channels(floats_of(weights), outputs, inputs, floats_of(gain)) : NULL;
+  if (!living)
+    return upload(loader, gain, 1, inputs);
+  g_autofree float *kept = g_new0(float, inputs);
+  for (guint i = 0; i < living->len; i++)
+    kept[g_array_index(living, int, i)] = floats_of(gain)[g_array_index(living, int, i)];
+  pt_tensor_replace(values, keep_columns(loader, weights, outputs, inputs, living));
+  return pt_tensor_upload(loader->device, kept, 1, inputs);
+}
+
+static PtWeight *find_packed(PtLoader *loader, PtName name, PtLinearShape shape, gboolean sparse) {
+  PtWeight *weight = loader->retrained
+                         ? NULL
+                         : pt_pack_cache_find(loader->cache, name.text, shape.precision, sparse);
+  if (weight)
+    weight->epsilon = shape.epsilon;
+  return weight;
 }
 
 static PtWeight *pack(PtLoader *loader, PtName name, const PtTensor *values, const PtTensor *bias,
-                      PtPrecision precision, gboolean sparse) {
+                      PtLinearShape shape, gboolean sparse) {
   if (loader->error)
     return NULL;
-  g_autoptr(PtWeight) weight = pt_weight_new(values, bias, precision, sparse);
-  return loader->retrained ? g_steal_pointer(&weight)
-                           : pt_pack_cache_add(loader->cache, name.text, weight, &loader->error);
+  g_autoptr(PtTensor) kept = pt_tensor_ref(values);
+  PtTensor *gain = shape.norm ? load_gain(loader, &kept, shape) : NULL;
+  g_autoptr(PtWeight) weight = pt_weight_new(kept, bias, shape.precision, sparse);
+  weight->gain = gain;
+  weight->epsilon = shape.epsilon;
+  if (loader->retrained || loader->error)
+    return g_steal_pointer(&weight);
+  return pt_pack_cache_add(loader->cache, name.text, weight, &loader->error)
+             ? find_packed(loader, name, shape, sparse)
+             : NULL;
 }
 
 PtWeight *pt_load_weight(PtLoader *loader, PtName name, PtLinearShape shape) {
   if (loader->live)
     return follow(loader, name, shape);
-  PtWeight *cached = find_packed(loader, name.text, shape.precision, FALSE);
+  PtWeight *cached = find_packed(loader, name, shape, FALSE);
   if (cached)
     return cached;
   g_autoptr(PtTensor) values = pt_load_tensor(loader, name, shape.outputs, shape.inputs);
   g_autoptr(PtTensor) bias =
       shape.biased ? load_part(loader, name, "bias", 1, shape.outputs) : NULL;
-  return pack(loader, name, values, bias, shape.precision, FALSE);
+  return pack(loader, name, values, bias, shape, FALSE);
 }
 
 PtWeight *pt_load_matrix(PtLoader *loader, PtName name, const char *part, int rows, int columns) {
-  PtWeight *cached = loader->live ? NULL : find_packed(loader, name.text, PT_PRECISION_F32, FALSE);
+  PtLinearShape shape = {rows, columns, .precision = PT_PRECISION_F32};
+  PtWeight *cached = loader->live ? NULL : find_packed(loader, name, shape, FALSE);
   if (cached)
     return cached;
   g_autoptr(PtTensor) values = pt_load_array(loader, name, part, rows, columns);
   return loader->live ? pt_weight_follow(&values, 1, NULL, PT_PRECISION_F32)
-                      : pack(loader, name, values, NULL, PT_PRECISION_F32, FALSE);
+                      : pack(loader, name, values, NULL, shape, FALSE);
 }
 
 PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *children,
@@ -136,7 +189,7 @@ PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *children,
   if (loader->live)
     return follow_stack(loader, parent, children, shape);
   PtName name = pt_name("%s.%s", parent.text, children);
-  PtWeight *cached = find_packed(loader, name.text, shape.precision, FALSE);
+  PtWeight *cached = find_packed(loader, name, shape, FALSE);
   if (cached)
     return cached;
   g_auto(GStrv) list = pt_split_list(children);
@@ -154,12 +207,12 @@ PtWeight *pt_load_stack(PtLoader *loader, PtName parent, const char *children,
       pt_tensor_replace(&biases, pt_concatenate(biases, bias));
   }
   g_autoptr(PtTensor) row = biases ? pt_transpose(biases) : NULL;
-  return pack(loader, name, stack, row, shape.precision, FALSE);
+  return pack(loader, name, stack, row, shape, FALSE);
 }
 
 PtWeight *pt_load_product(PtLoader *loader, PtName outer, PtName inner, PtLinearShape shape) {
   PtName name = pt_name("%s.product", inner.text);
-  PtWeight *cached = find_packed(loader, name.text, shape.precision, FALSE);
+  PtWeight *cached = find_packed(loader, name, shape, FALSE);
   if (cached)
     return cached;
   g_autoptr(PtTensor) first = pt_load_tensor(loader, inner, shape.outputs, shape.inputs);
@@ -169,58 +222,12 @@ PtWeight *pt_load_product(PtLoader *loader, PtName outer, PtName inner, PtLinear
   g_autoptr(PtTensor) transposed = pt_transpose(first);
   g_autoptr(PtWeight) right = pt_weight_new(transposed, NULL, PT_PRECISION_F32, FALSE);
   g_autoptr(PtTensor) product = pt_linear(second, right, NULL);
-  return pack(loader, name, product, NULL, shape.precision, FALSE);
+  return pack(loader, name, product, NULL, shape, FALSE);
 }
 
-/* The most that each neuron can add to the output. A normed input is no longer than sqrt(inputs),
- * and no activation exceeds its argument in size. */
-static double *bound_neurons(const PtFeedForwardSource *source, const float *gain,
-                             const float *hidden, const float *bias, const float *output) {
-  int neurons = source->shape.outputs, inputs = source->shape.inputs;
-  double *bounds = g_new0(double, neurons);
-  for (int row = 0; row < source->outputs; row++)
-    for (int n = 0; n < neurons; n++, output++)
-      bounds[n] += (double)*output * *output;
-  for (int n = 0; n < neurons; n++) {
-    double squares = 0;
-    for (int i = 0; i < inputs; i++, hidden++)
-      squares += (double)(gain[i] * *hidden) * (gain[i] * *hidden);
-    bounds[n] = sqrt(bounds[n]) * (sqrt(inputs * squares) + (bias ? fabsf(bias[n]) : 0));
-  }
-  return bounds;
-}
-
-static const float *floats_of(GBytes *bytes) {
-  return bytes ? g_bytes_get_data(bytes, NULL) : NULL;
-}
-
-/* An ordinary neuron is the average one, but counts as no more than 1. */
-static GArray *living_neurons(const PtFeedForwardSource *source, GBytes *gain, GBytes *hidden,
-                              GBytes *bias, GBytes *output) {
-  int neurons = source->shape.outputs;
-  g_autofree double *bounds = gain ? bound_neurons(source, floats_of(gain), floats_of(hidden),
-                                                   floats_of(bias), floats_of(output))
-                                   : g_new0(double, neurons);
-  double ordinary = 0;
-  for (int n = 0; n < neurons; n++)
-    ordinary += bounds[n] / neurons;
-  GArray *living = g_array_new(FALSE, FALSE, sizeof(int));
-  for (int n = 0; n < neurons; n++)
-    if (!(bounds[n] < source->negligible * MIN(ordinary, 1)))
-      g_array_append_val(living, n);
-  return living;
-}
-
-static PtTensor *keep_columns(PtLoader *loader, GBytes *floats, int rows, int columns,
-                              const GArray *kept) {
-  if (!floats)
-    return NULL;
-  const float *from = floats_of(floats);
-  g_autofree float *values = g_new(float, (gsize)rows * kept->len);
-  for (gsize row = 0; row < (gsize)rows; row++)
-    for (guint i = 0; i < kept->len; i++)
-      values[row * kept->len + i] = from[row * columns + g_array_index(kept, int, i)];
-  return pt_tensor_upload(loader->device, values, rows, (int)kept->len);
+static PtLinearShape output_shape(const PtFeedForwardSource *source) {
+  return (PtLinearShape){source->outputs, source->shape.outputs, source->shape.biased,
+                         .precision = source->output_precision};
 }
 
 static void pack_feed_forward(PtLoader *loader, const PtFeedForwardSource *source,
@@ -238,27 +245,27 @@ static void pack_feed_forward(PtLoader *loader, const PtFeedForwardSource *sourc
   if (loader->error)
     return;
 
-  g_autoptr(GArray) living = living_neurons(source, gain, hidden, bias, output);
+  g_autoptr(GArray) living =
+      pt_living_neurons((PtNeurons){inputs, neurons, source->outputs, floats_of(gain),
+                                    floats_of(hidden), floats_of(bias), floats_of(output)},
+                        source->negligible);
   g_autoptr(PtTensor) all_hidden = upload(loader, hidden, neurons, inputs);
   g_autoptr(PtTensor) kept_hidden = pt_gather(all_hidden, NULL, living);
   g_autoptr(PtTensor) kept_bias = keep_columns(loader, bias, 1, neurons, living);
   g_autoptr(PtTensor) kept_output = keep_columns(loader, output, source->outputs, neurons, living);
-  layer->hidden =
-      pack(loader, source->hidden, kept_hidden, kept_bias, source->shape.precision, FALSE);
-  layer->output = pack(loader, source->output, kept_output, output_bias, source->output_precision,
+  layer->hidden = pack(loader, source->hidden, kept_hidden, kept_bias, source->shape, FALSE);
+  layer->output = pack(loader, source->output, kept_output, output_bias, output_shape(source),
                        source->activation == PT_ACTIVATION_RELU);
 }
 
 PtFeedForward pt_load_feed_forward(PtLoader *loader, const PtFeedForwardSource *source) {
-  PtLinearShape output = {source->outputs, source->shape.outputs, source->shape.biased,
-                          source->output_precision};
+  PtLinearShape output = output_shape(source);
   if (loader->live)
     return (PtFeedForward){follow(loader, source->hidden, source->shape),
                            follow(loader, source->output, output), source->activation};
   PtFeedForward layer = {
-      find_packed(loader, source->hidden.text, source->shape.precision, FALSE),
-      find_packed(loader, source->output.text, source->output_precision,
-                  source->activation == PT_ACTIVATION_RELU),
+      find_packed(loader, source->hidden, source->shape, FALSE),
+      find_packed(loader, source->output, output, source->activation == PT_ACTIVATION_RELU),
       source->activation,
   };
   if (layer.hidden && layer.output && layer.hidden->matrix.outputs == layer.output->matrix.inputs)

@@ -38,6 +38,8 @@ typedef struct {
   int outputs, inputs;
   gboolean biased;
   PtPrecision precision;
+  const char *norm; /* the RMS norm that the weight applies first, or NULL */
+  float epsilon;
 } PtLinearShape;
 
 /* NAME.weight, as it is stored. */

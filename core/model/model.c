@@ -6,7 +6,7 @@
 #include <dlfcn.h>
 
 /* Raise this when loading derives other weights from the same checkpoint. */
-#define LOADER_VERSION "2"
+#define LOADER_VERSION "3"
 
 const char *const pt_model_files[] = {"config.json", "model.safetensors", NULL};
 
@@ -120,7 +120,8 @@ static gboolean load_backbone(PtModel *model, const Checkpoint *checkpoint, PtPr
   PtStore *store = model->store;
   const PtBackboneClass *class = find_class(checkpoint->config);
   if (!class)
-    return pt_fail(error, PT_ERROR_MODEL, "%s is not a Chronos-2 or Chronos-3 model", checkpoint->folder);
+    return pt_fail(error, PT_ERROR_MODEL, "%s is not a Chronos-2 or Chronos-3 model",
+                   checkpoint->folder);
   g_autofree char *config = pt_json_format(checkpoint->config, TRUE);
   g_autofree char *recipe = g_strconcat(LOADER_VERSION, config, NULL);
   g_autoptr(PtPackCache) cache = pt_pack_cache_open(store->device, checkpoint->weights_path,

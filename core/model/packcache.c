@@ -1,5 +1,5 @@
-/* A cache is a safetensors file. The weight NAME is the array NAME, its optional bias NAME.bias,
- * and the metadata NAME, which is "outputs inputs". */
+/* A cache is a safetensors file. The weight NAME is the array NAME, its optional bias and gain
+ * NAME.bias and NAME.gain, and the metadata NAME, which is "outputs inputs". */
 #include "core/model/packcache.h"
 
 #include <glib/gstdio.h>
@@ -51,6 +51,14 @@ const char *pt_pack_cache_stamp(const PtPackCache *cache) {
   return g_hash_table_lookup(cache->file->metadata, "stamp");
 }
 
+static PtTensor *find_row(PtPackCache *cache, const char *name, const char *part) {
+  g_autofree char *full = g_strconcat(name, ".", part, NULL);
+  const PtArray *array = g_hash_table_lookup(cache->file->arrays, full);
+  return array ? pt_tensor_take(pt_buffer_wrap(cache->device, array->data), 1,
+                                (int)(g_bytes_get_size(array->data) / sizeof(float)))
+               : NULL;
+}
+
 PtWeight *pt_pack_cache_find(PtPackCache *cache, const char *name, PtPrecision precision,
                              gboolean sparse) {
   const PtArray *packed = g_hash_table_lookup(cache->file->arrays, name);
@@ -60,15 +68,14 @@ PtWeight *pt_pack_cache_find(PtPackCache *cache, const char *name, PtPrecision p
   PtMatrix matrix = {.precision = precision, .sparse = sparse};
   matrix.outputs = (int)strtol(shape, &shape, 10);
   matrix.inputs = (int)strtol(shape, NULL, 10);
-  if (pt_matrix_size(&matrix, cache->device) != g_bytes_get_size(packed->data))
+  g_autoptr(PtTensor) bias = find_row(cache, name, "bias");
+  if (pt_matrix_size(&matrix, cache->device) != g_bytes_get_size(packed->data) ||
+      (bias && bias->columns != matrix.outputs))
     return NULL;
   matrix.packed = pt_buffer_wrap(cache->device, packed->data);
-
-  g_autofree char *bias_name = g_strconcat(name, ".bias", NULL);
-  const PtArray *array = pt_safetensors_find(cache->file, bias_name, 1, matrix.outputs, NULL);
-  g_autoptr(PtTensor) bias =
-      array ? pt_tensor_take(pt_buffer_wrap(cache->device, array->data), 1, matrix.outputs) : NULL;
-  return pt_weight_take(matrix, bias);
+  PtWeight *weight = pt_weight_take(matrix, bias);
+  weight->gain = find_row(cache, name, "gain");
+  return weight;
 }
 
 static gboolean add_buffer(PtPackCache *cache, const char *name, const char *dtype,
@@ -79,17 +86,24 @@ static gboolean add_buffer(PtPackCache *cache, const char *name, const char *dty
   return bytes != NULL;
 }
 
-PtWeight *pt_pack_cache_add(PtPackCache *cache, const char *name, const PtWeight *weight,
-                            GError **error) {
+static gboolean add_row(PtPackCache *cache, const char *name, const char *part, const PtTensor *row,
+                        GError **error) {
+  g_autofree char *full = g_strconcat(name, ".", part, NULL);
+  return !row || add_buffer(cache, full, "F32", row->buffer, error);
+}
+
+gboolean pt_pack_cache_add(PtPackCache *cache, const char *name, const PtWeight *weight,
+                           GError **error) {
   const PtMatrix *matrix = &weight->matrix;
-  g_autofree char *bias_name = g_strconcat(name, ".bias", NULL);
+
   if (!add_buffer(cache, name, "U32", matrix->packed, error) ||
-      (weight->bias && !add_buffer(cache, bias_name, "F32", weight->bias->buffer, error)))
-    return NULL;
+      !add_row(cache, name, "bias", weight->bias, error) ||
+      !add_row(cache, name, "gain", weight->gain, error))
+    return FALSE;
   g_hash_table_insert(cache->file->metadata, g_strdup(name),
                       g_strdup_printf("%d %d", matrix->outputs, matrix->inputs));
   cache->changed = TRUE;
-  return pt_pack_cache_find(cache, name, matrix->precision, matrix->sparse);
+  return TRUE;
 }
 
 static gboolean is_garbage(const char *path) {

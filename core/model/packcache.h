@@ -19,9 +19,9 @@ const char *pt_pack_cache_stamp(const PtPackCache *cache);
 PtWeight *pt_pack_cache_find(PtPackCache *cache, const char *name, PtPrecision precision,
                              gboolean sparse);
 
-/* Reads `weight` back from the device, to be saved, and returns it in place of the original. */
-PtWeight *pt_pack_cache_add(PtPackCache *cache, const char *name, const PtWeight *weight,
-                            GError **error);
+/* Reads `weight` back from the device, to be found and saved. */
+gboolean pt_pack_cache_add(PtPackCache *cache, const char *name, const PtWeight *weight,
+                           GError **error);
 
 /* Saves any additions, and drops the caches of checkpoints that are gone. Failing to is harmless.
  */

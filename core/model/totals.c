@@ -113,13 +113,12 @@ static PtTensor *find_corrections(const PtTotalsHead *self, const GPtrArray *row
   g_autoptr(PtTensor) x = pt_gather(embedded, self->queries, sources);
   for (const Layer *layer = self->layers; layer < self->layers + self->n_layers; layer++) {
     PtTurning turning = {&layer->norm, model->rotary, FALSE, &turns, &turns};
-    g_autoptr(PtTensor) normed = pt_chronos_norm(model, &layer->block, PT_IN_TIME, x);
-    pt_tensor_replace(&x,
-                      pt_multi_head_turned(&layer->block.time, normed, normed, plan, &turning, x));
-    pt_tensor_replace(&x, pt_chronos_feed_forward(model, &layer->block, x));
+
+    pt_tensor_replace(&x, pt_multi_head_turned(&layer->block.time, x, x, plan, &turning, x));
+    pt_tensor_replace(&x, pt_feed_forward(&layer->block.feed_forward, x, x));
   }
   pt_tensor_replace(&x, pt_gather(x, NULL, queries));
-  pt_tensor_replace(&x, pt_rms_norm(x, self->final_gain, model->epsilon, PT_PRECISION_F32));
+  pt_tensor_replace(&x, pt_rms_norm(x, self->final_gain, model->epsilon));
   return pt_residual_block(&self->output, x);
 }
 

@@ -1,6 +1,8 @@
 #include "core/nn/layers.h"
 
 PtTensor *pt_feed_forward(const PtFeedForward *layer, const PtTensor *x, const PtTensor *residual) {
+  if (layer->activation == PT_ACTIVATION_RELU)
+    return pt_linear_rectified(x, layer->hidden, layer->output, residual);
   g_autoptr(PtTensor) hidden = pt_linear_activated(x, layer->hidden, layer->activation);
   return pt_linear(hidden, layer->output, residual);
 }
@@ -32,7 +34,8 @@ static PtTensor *multi_head(const PtMultiHead *layer, const PtTensor *x, const P
   g_autoptr(PtTensor) answers = project(memory, layer->memory, layer->heads, turning);
   g_autoptr(PtTensor) queries =
       layer->query ? project(x, layer->query, layer->heads, turning) : pt_tensor_ref(answers);
-  g_autoptr(PtTensor) mixed = pt_attention(queries, answers, layer->heads, plan, rotary);
+  g_autoptr(PtTensor) mixed = pt_attention_at(layer->memory->matrix.precision, queries, answers,
+                                              layer->heads, plan, rotary);
   return pt_linear(mixed, layer->output, residual);
 }
 

@@ -1,8 +1,8 @@
 /* Layers that several models share. Each is a plain struct of weights, and owns them. */
 #pragma once
 
-#include "core/tensor/activation.h"
 #include "core/tensor/attention.h"
+#include "core/tensor/linear.h"
 #include "core/tensor/norm.h"
 #include "core/tensor/turning.h"
 

@@ -20,17 +20,11 @@ gboolean pt_activation_parse(const char *name, PtActivation *activation) {
   return FALSE;
 }
 
-static const char *const options[] = {
-    [PT_ACTIVATION_GELU] = "-DACTIVATION=gelu",
-    [PT_ACTIVATION_GELU_TANH] = "-DACTIVATION=gelu_tanh",
-    [PT_ACTIVATION_SILU] = "-DACTIVATION=silu",
-};
-
 /* activation(x), or with `dy` the gradient of x. */
 static PtTensor *activate(const PtTensor *x, PtActivation activation, const PtTensor *dy) {
   PtTensor *y = pt_tensor_new(pt_tensor_device(x), x->rows, x->columns);
-  PT_LAUNCH(((PtKernel){"activation.cl", "activate", options[activation]}), y->rows, 1, y->buffer,
-            PT_IN(x->buffer), PT_IN(pt_tensor_buffer(dy)), PT_INT(y->columns));
+  PT_LAUNCH(((PtKernel){"activation.cl", "activate", NULL}), y->rows, 1, y->buffer,
+            PT_IN(x->buffer), PT_IN(pt_tensor_buffer(dy)), PT_INT(y->columns), PT_INT(activation));
   return y;
 }
 
@@ -38,12 +32,8 @@ static void activation_backward(const PtTensor *y, const PtTensor *dy, PtTensor 
   d[0] = activate(y->node->inputs.of[0], *(const PtActivation *)y->node->saved, dy);
 }
 
-PtTensor *pt_linear_activated(const PtTensor *x, const PtWeight *weight, PtActivation activation) {
-  if (activation == PT_ACTIVATION_RELU)
-    return pt_linear_relu(x, weight);
-  g_autoptr(PtTensor) sums = pt_linear(x, weight, NULL);
-  PtTensor *y =
-      pt_record(activate(sums, activation, NULL), activation_backward, (PtInputs){{sums}});
+PtTensor *pt_activate(const PtTensor *x, PtActivation activation) {
+  PtTensor *y = pt_record(activate(x, activation, NULL), activation_backward, (PtInputs){{x}});
   if (y->node)
     *pt_save(y, PtActivation, NULL) = activation;
   return y;

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* A multiple of the kernel's tile. Each task of a longer sequence transposes the keys again. */
-#define MAX_QUERIES 144
+#define MAX_QUERIES 288
 
 /* The tokens and the channels that a team owns in kernels/team_attention.cl. */
 #define TEAM_TOKENS 32
@@ -105,8 +105,9 @@ static void saved_clear(Saved *saved) {
   pt_tensor_unref(saved->log_totals);
 }
 
-static char *kernel_options(PtHeads heads) {
-  return g_strdup_printf("-DHEAD=%d -DMAX_QUERIES=%d", heads.width, MAX_QUERIES);
+static char *kernel_options(PtHeads heads, gboolean bf16) {
+  return g_strdup_printf("-DHEAD=%d -DMAX_QUERIES=%d -DPER_WORD=%d", heads.width, MAX_QUERIES,
+                         bf16 ? 2 : 1);
 }
 
 static PtKernel team_kernel(const char *name) {
@@ -128,7 +129,7 @@ static void backward_by_segments(const PtTensor *y, const PtTensor *dy, PtBuffer
                                  PtBuffer *d_memory) {
   const Saved *saved = y->node->saved;
   const GArray *segments = saved->plan->segments;
-  g_autofree char *options = kernel_options(saved->heads);
+  g_autofree char *options = kernel_options(saved->heads, FALSE);
   g_autoptr(PtBuffer) listed =
       pt_buffer_upload(d_memory->device, segments->data, segments->len * sizeof(Segment));
   PT_LAUNCH(((PtKernel){"attention_backward.cl", "attend_backward", options}), saved->heads.count,
@@ -166,8 +167,8 @@ static void attention_backward(const PtTensor *y, const PtTensor *dy, PtTensor *
                                                                 d[1]->buffer);
 }
 
-PtTensor *pt_attention(const PtTensor *queries, const PtTensor *memory, PtHeads heads,
-                       const PtAttentionPlan *plan, const PtTensor *rotary) {
+PtTensor *pt_attention_at(PtPrecision precision, const PtTensor *queries, const PtTensor *memory,
+                          PtHeads heads, const PtAttentionPlan *plan, const PtTensor *rotary) {
   PtDevice *device = pt_tensor_device(queries);
   PtTensor *y = pt_tensor_new(device, queries->rows, heads.count * heads.width);
   PtTensor *log_totals = NULL;
@@ -177,7 +178,9 @@ PtTensor *pt_attention(const PtTensor *queries, const PtTensor *memory, PtHeads 
     *pt_save(y, Saved, saved_clear) = (Saved){heads, pt_attention_plan_ref(plan), log_totals};
   }
   int tasks = count_tasks(plan->tasks);
-  g_autofree char *options = kernel_options(heads);
+  /* The gradient computes the scores again at f32, so they must be the same here. */
+  g_autofree char *options =
+      kernel_options(heads, precision != PT_PRECISION_F32 && device->target->bf16 && !log_totals);
   if (by_teams(device))
     PT_LAUNCH(team_kernel("attend"), tasks, count_slabs(heads), y->buffer,
               PT_IN(pt_tensor_buffer(log_totals)), ARGUMENTS(inputs.of, plan->tasks, plan, heads),
@@ -186,4 +189,9 @@ PtTensor *pt_attention(const PtTensor *queries, const PtTensor *memory, PtHeads 
     PT_LAUNCH(((PtKernel){"attention.cl", "attend", options}), heads.count, tasks, y->buffer,
               PT_IN(pt_tensor_buffer(log_totals)), ARGUMENTS(inputs.of, plan->tasks, plan, heads));
   return y;
+}
+
+PtTensor *pt_attention(const PtTensor *queries, const PtTensor *memory, PtHeads heads,
+                       const PtAttentionPlan *plan, const PtTensor *rotary) {
+  return pt_attention_at(PT_PRECISION_F32, queries, memory, heads, plan, rotary);
 }

@@ -49,3 +49,7 @@ typedef struct {
  * one product can be both. */
 PtTensor *pt_attention(const PtTensor *queries, const PtTensor *memory, PtHeads heads,
                        const PtAttentionPlan *plan, const PtTensor *rotary);
+
+/* The same, for layers whose weights are at `precision`. Below f32 its products may be bf16. */
+PtTensor *pt_attention_at(PtPrecision precision, const PtTensor *queries, const PtTensor *memory,
+                          PtHeads heads, const PtAttentionPlan *plan, const PtTensor *rotary);

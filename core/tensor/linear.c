@@ -9,6 +9,7 @@ static void weight_clear(PtWeight *weight) {
   g_clear_pointer(&weight->matrix.packed, pt_buffer_unref);
   g_clear_pointer(&weight->reverse.packed, pt_buffer_unref);
   pt_tensor_unref(weight->bias);
+  pt_tensor_unref(weight->gain);
   pt_tensor_unref(weight->values);
   for (int i = 0; i < PT_MAX_PARTS; i++)
     pt_tensor_unref(weight->parts[i]);
@@ -27,15 +28,15 @@ PtWeight *pt_weight_take(PtMatrix matrix, const PtTensor *bias) {
 
 PtWeight *pt_weight_new(const PtTensor *values, const PtTensor *bias, PtPrecision precision,
                         gboolean sparse) {
-  PtMatrix matrix = {values->rows, values->columns, precision, sparse, NULL};
+  PtMatrix matrix = {values->rows, values->columns, precision, .sparse = sparse};
   pt_matrix_pack(&matrix, values->buffer);
   return pt_weight_take(matrix, bias);
 }
 
 PtWeight *pt_weight_follow(PtTensor *const *parts, int count, const PtTensor *bias,
                            PtPrecision precision) {
-  PtMatrix matrix = {count * parts[0]->rows, parts[0]->columns, MIN(precision, PT_PRECISION_BF16),
-                     FALSE, NULL};
+  PtMatrix matrix = {count * parts[0]->rows, parts[0]->columns,
+                     .precision = MIN(precision, PT_PRECISION_BF16)};
   PtWeight *weight = pt_weight_take(matrix, bias);
   for (int i = 0; i < count; i++)
     weight->parts[i] = pt_tensor_ref(parts[i]);
@@ -59,13 +60,13 @@ static void refresh(PtWeight *weight) {
   pt_matrix_pack_quickly(&weight->matrix, weight->values->buffer, FALSE);
 }
 
-static PtTensor *multiply(const PtTensor *x, const PtMatrix *matrix, PtEpilogue epilogue) {
-  gboolean ready = x->precision == (matrix->sparse ? PT_PRECISION_F32 : matrix->precision);
-  g_assert(x->columns == matrix->inputs && (ready || x->precision == PT_PRECISION_F32));
-  g_autoptr(PtBuffer) left =
-      ready ? pt_buffer_ref(x->buffer)
-            : pt_product_narrow(x->buffer, x->rows, x->columns, matrix->precision, NULL, 0);
-  return pt_tensor_take(pt_product(left, x->rows, matrix, epilogue), x->rows, matrix->outputs);
+static PtRows rows_of(const PtTensor *x) {
+  return (PtRows){x->buffer, x->rows, x->columns, NULL, 0};
+}
+
+static PtTensor *multiply(PtRows x, const PtMatrix *matrix, PtEpilogue epilogue) {
+  g_assert(!matrix->sparse && (x.gain ? x.width >= matrix->inputs : x.width == matrix->inputs));
+  return pt_tensor_take(pt_product(x, matrix, epilogue), x.rows, matrix->outputs);
 }
 
 typedef struct {
@@ -93,45 +94,80 @@ static void linear_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d)
   g_autoptr(PtTensor) dz = saved->relu ? where_positive(y, dy) : pt_tensor_ref(dy);
   if (pt_needs_gradient(in[0])) {
     if (!weight->reverse.packed) {
-      weight->reverse = (PtMatrix){in[1]->columns, in[1]->rows, precision, FALSE, NULL};
+      weight->reverse = (PtMatrix){in[1]->columns, in[1]->rows, .precision = precision};
       pt_matrix_pack_quickly(&weight->reverse, in[1]->buffer, TRUE);
     }
-    d[0] = multiply(dz, &weight->reverse, (PtEpilogue){0});
+    d[0] = multiply(rows_of(dz), &weight->reverse, (PtEpilogue){0});
   }
-  if (pt_needs_gradient(in[1])) {
-    PtMatrix right = {in[0]->columns, in[0]->rows, precision, FALSE, NULL};
-    pt_matrix_pack_quickly(&right, in[0]->buffer, TRUE);
-    g_autoptr(PtTensor) left = pt_transpose(dz);
-    d[1] = multiply(left, &right, (PtEpilogue){0});
-    pt_buffer_unref(right.packed);
-  }
+  if (pt_needs_gradient(in[1]))
+    d[1] = pt_tensor_take(pt_product_across(rows_of(dz), rows_of(in[0]), precision), in[1]->rows,
+                          in[1]->columns);
   d[2] = pt_needs_gradient(in[2]) ? pt_sum_rows(dz, NULL) : NULL;
   d[3] = pt_tensor_ref(dy);
 }
 
-static PtTensor *linear(const PtTensor *x, const PtWeight *weight, gboolean relu,
+/* A frozen weight's product takes the norm along, except where teams do norms better. */
+static gboolean norms_apart(const PtWeight *weight) {
+  return weight->gain && (weight->parts[0] || pt_tensor_device(weight->gain)->target->team > 1);
+}
+
+static PtTensor *input_of(const PtWeight *weight, const PtTensor *x, PtRows *rows) {
+  PtTensor *input =
+      norms_apart(weight) ? pt_rms_norm(x, weight->gain, weight->epsilon) : pt_tensor_ref(x);
+  *rows = rows_of(input);
+  rows->gain = norms_apart(weight) ? NULL : pt_tensor_buffer(weight->gain);
+  rows->epsilon = weight->epsilon;
+  return input;
+}
+
+static PtTensor *frozen(PtTensor *y, const PtTensor *x, const PtTensor *residual) {
+  if ((pt_needs_gradient(x) || pt_needs_gradient(residual)) && !y->buffer->error)
+    g_set_error(&y->buffer->error, PT_ERROR, PT_ERROR_PIPELINE,
+                "a gradient cannot pass through this frozen part of the model");
+  return y;
+}
+
+static PtTensor *linear(const PtTensor *x, const PtWeight *weight, PtActivation activation,
                         const PtTensor *residual) {
   if (weight->parts[0])
     refresh((PtWeight *)weight);
-  PtTensor *y =
-      multiply(x, &weight->matrix,
-               (PtEpilogue){pt_tensor_buffer(weight->bias), relu, pt_tensor_buffer(residual)});
-  if (!weight->parts[0] && (pt_needs_gradient(x) || pt_needs_gradient(residual)) &&
-      !y->buffer->error)
-    g_set_error(&y->buffer->error, PT_ERROR, PT_ERROR_PIPELINE,
-                "a gradient cannot pass through this frozen part of the model");
+  PtRows rows;
+  g_autoptr(PtTensor) input = input_of(weight, x, &rows);
+  PtTensor *y = multiply(
+      rows, &weight->matrix,
+      (PtEpilogue){pt_tensor_buffer(weight->bias), activation, pt_tensor_buffer(residual)});
   if (!weight->parts[0])
-    return y;
-  pt_record(y, linear_backward, (PtInputs){{x, weight->values, weight->bias, residual}});
+    return frozen(y, x, residual);
+  pt_record(y, linear_backward, (PtInputs){{input, weight->values, weight->bias, residual}});
   if (y->node)
-    *pt_save(y, Saved, saved_clear) = (Saved){pt_weight_ref(weight), relu};
+    *pt_save(y, Saved, saved_clear) =
+        (Saved){pt_weight_ref(weight), activation == PT_ACTIVATION_RELU};
   return y;
 }
 
 PtTensor *pt_linear(const PtTensor *x, const PtWeight *weight, const PtTensor *residual) {
-  return linear(x, weight, FALSE, residual);
+  return linear(x, weight, PT_ACTIVATION_NONE, residual);
 }
 
-PtTensor *pt_linear_relu(const PtTensor *x, const PtWeight *weight) {
-  return linear(x, weight, TRUE, NULL);
+/* The gradient of a smooth activation needs the sums themselves. */
+PtTensor *pt_linear_activated(const PtTensor *x, const PtWeight *weight, PtActivation activation) {
+  if (activation == PT_ACTIVATION_RELU ||
+      (!weight->parts[0] && pt_tensor_device(x)->target->team == 1))
+    return linear(x, weight, activation, NULL);
+  g_autoptr(PtTensor) sums = pt_linear(x, weight, NULL);
+  return pt_activate(sums, activation);
+}
+
+PtTensor *pt_linear_rectified(const PtTensor *x, const PtWeight *hidden, const PtWeight *output,
+                              const PtTensor *residual) {
+  if (!output->matrix.sparse) {
+    g_autoptr(PtTensor) values = pt_linear_activated(x, hidden, PT_ACTIVATION_RELU);
+    return pt_linear(values, output, residual);
+  }
+  PtRows rows;
+  G_GNUC_UNUSED g_autoptr(PtTensor) input = input_of(hidden, x, &rows);
+  PtBuffer *y = pt_product_rectified(
+      rows, &hidden->matrix, pt_tensor_buffer(hidden->bias), &output->matrix,
+      (PtEpilogue){pt_tensor_buffer(output->bias), PT_ACTIVATION_NONE, pt_tensor_buffer(residual)});
+  return frozen(pt_tensor_take(y, x->rows, output->matrix.outputs), x, residual);
 }

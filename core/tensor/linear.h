@@ -1,13 +1,17 @@
 /* Products with weights. */
 #pragma once
 
-#include "core/tensor/tensor.h"
+#include "core/tensor/activation.h"
 
 #define PT_MAX_PARTS 3
 
 typedef struct {
   PtMatrix matrix;
   PtTensor *bias; /* [1, outputs], or NULL */
+  /* With a gain [1, channels], an RMS norm comes first. A matrix with fewer inputs than that reads
+   * the channels whose gain is not zero. */
+  PtTensor *gain;
+  float epsilon;
 
   /* The rest is for a weight that follows tensors, and is repacked whenever they change. */
   PtTensor *parts[PT_MAX_PARTS];
@@ -19,13 +23,12 @@ typedef struct {
 
 PT_DECLARE_SHARED(PtWeight, pt_weight)
 
-/* Packs `values` [outputs, inputs] once; no gradient passes it. A sparse weight may only follow a
- * ReLU. */
+/* Packs `values` [outputs, inputs] once; no gradient passes it. A sparse weight is only for
+ * pt_linear_rectified(). */
 PtWeight *pt_weight_new(const PtTensor *values, const PtTensor *bias, PtPrecision precision,
                         gboolean sparse);
 
-/* A weight that gradients reach and pass, stacked from `parts` of one shape. Int8 becomes bf16, and
- * its input must be f32. */
+/* A weight that gradients reach and pass, stacked from `parts` of one shape. Int8 becomes bf16. */
 PtWeight *pt_weight_follow(PtTensor *const *parts, int count, const PtTensor *bias,
                            PtPrecision precision);
 
@@ -35,5 +38,9 @@ PtWeight *pt_weight_take(PtMatrix matrix, const PtTensor *bias);
 /* x W^T + bias + residual. `residual` may be NULL. */
 PtTensor *pt_linear(const PtTensor *x, const PtWeight *weight, const PtTensor *residual);
 
-/* relu(x W^T + bias). */
-PtTensor *pt_linear_relu(const PtTensor *x, const PtWeight *weight);
+/* activation(x W^T + bias). */
+PtTensor *pt_linear_activated(const PtTensor *x, const PtWeight *weight, PtActivation activation);
+
+/* output(relu(hidden(x))) + residual. */
+PtTensor *pt_linear_rectified(const PtTensor *x, const PtWeight *hidden, const PtWeight *output,
+                              const PtTensor *residual);

@@ -65,17 +65,9 @@ static PtTensor *record(PtTensor *y, PtInputs inputs, Norm norm) {
   return y;
 }
 
-PtTensor *pt_rms_norm(const PtTensor *x, const PtTensor *gain, float epsilon,
-                      PtPrecision precision) {
+PtTensor *pt_rms_norm(const PtTensor *x, const PtTensor *gain, float epsilon) {
   Norm norm = {FALSE, epsilon};
-  /* Narrowing takes the norm along, but gives a whole row to one work-item. */
-  gboolean by_teams = precision == PT_PRECISION_F32 && pt_tensor_device(x)->target->team > 1;
-  PtTensor *y = by_teams ? normalise(x, gain, NULL, norm)
-                         : pt_tensor_take(pt_product_narrow(x->buffer, x->rows, x->columns,
-                                                            precision, gain->buffer, epsilon),
-                                          x->rows, x->columns);
-  y->precision = precision;
-  return record(y, (PtInputs){{x, gain}}, norm);
+  return record(normalise(x, gain, NULL, norm), (PtInputs){{x, gain}}, norm);
 }
 
 PtTensor *pt_layer_norm(const PtTensor *x, const PtTensor *gain, const PtTensor *bias,

@@ -3,9 +3,8 @@
 
 #include "core/tensor/tensor.h"
 
-/* gain * x / sqrt(mean(x^2) + epsilon), stored for products with frozen weights at `precision`. */
-PtTensor *pt_rms_norm(const PtTensor *x, const PtTensor *gain, float epsilon,
-                      PtPrecision precision);
+/* gain * x / sqrt(mean(x^2) + epsilon). */
+PtTensor *pt_rms_norm(const PtTensor *x, const PtTensor *gain, float epsilon);
 
 /* gain * (x - mean) / sqrt(variance + epsilon) + bias. Both may be NULL. */
 PtTensor *pt_layer_norm(const PtTensor *x, const PtTensor *gain, const PtTensor *bias,

@@ -43,5 +43,5 @@ PtTensor *pt_concatenate(const PtTensor *top, const PtTensor *bottom) {
 }
 
 PtTensor *pt_transpose(const PtTensor *x) {
-  return pt_tensor_take(pt_product_transpose(x->buffer, x->rows, x->columns), x->columns, x->rows);
+  return pt_tensor_take(pt_matrix_transpose(x->buffer, x->rows, x->columns), x->columns, x->rows);
 }

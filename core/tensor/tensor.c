@@ -38,7 +38,7 @@ PtTensor *pt_tensor_upload(PtDevice *device, const float *values, int rows, int 
 }
 
 GBytes *pt_tensor_read(const PtTensor *tensor, GError **error) {
-  g_assert(tensor->precision == PT_PRECISION_F32);
+
   return pt_buffer_read(tensor->buffer, error);
 }
 

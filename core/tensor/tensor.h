@@ -12,10 +12,10 @@ typedef struct PtNode PtNode;
 typedef struct {
   PtBuffer *buffer;
   int rows, columns;
-  PtPrecision precision; /* below f32, it can only be the input of pt_linear() */
-  PtNode *node;          /* how it was made, if it needs a gradient (gradient.h) */
-  gboolean learns;       /* it is a parameter that needs one */
-  guint version;         /* only a parameter changes, in place, and this counts how often */
+
+  PtNode *node;    /* how it was made, if it needs a gradient (gradient.h) */
+  gboolean learns; /* it is a parameter that needs one */
+  guint version;   /* only a parameter changes, in place, and this counts how often */
 } PtTensor;
 
 PT_DECLARE_SHARED(PtTensor, pt_tensor)

@@ -196,7 +196,7 @@ static Norm load_norm(const PtBert *self, PtLoader *loader, PtName parent) {
 
 static void load_block(const PtBert *self, PtLoader *loader, Block *block, PtName layer) {
   int head_width = self->width / self->heads;
-  PtLinearShape square = {self->width, self->width, TRUE, self->precision};
+  PtLinearShape square = {self->width, self->width, TRUE, .precision = self->precision};
   block->attention.heads = (PtHeads){self->heads, head_width, 1 / sqrtf((float)head_width)};
   block->attention.memory =
       pt_load_stack(loader, pt_name("%s.attention.self", layer.text), "query,key,value", square);
@@ -206,7 +206,7 @@ static void load_block(const PtBert *self, PtLoader *loader, Block *block, PtNam
   PtFeedForwardSource source = {
       .hidden = pt_name("%s.intermediate.dense", layer.text),
       .output = pt_name("%s.output.dense", layer.text),
-      .shape = {self->hidden_width, self->width, TRUE, self->precision},
+      .shape = {self->hidden_width, self->width, TRUE, .precision = self->precision},
       .outputs = self->width,
       .output_precision = self->precision,
       .activation = self->activation,

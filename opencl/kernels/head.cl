@@ -32,28 +32,22 @@ INLINE void load_head(Head *to, global const float *from, global const float *tu
 #endif
 }
 
-/* Turns LANES heads into a vector for each channel; those lie `stride` apart. */
-INLINE void transpose_heads(floats *channels, int stride, const Head *heads) {
-  for (int v = 0; v < HEAD_VECTORS; v++) {
-    floats square[LANES];
-    UNROLL
-    for (int i = 0; i < LANES; i++)
-      square[i] = heads[i].vectors[v];
-    TRANSPOSE(floats, LANES, square);
-    UNROLL
-    for (int i = 0; i < LANES; i++)
-      channels[(v * LANES + i) * stride] = square[i];
-  }
+/* Transposes LANES vectors; the strides count vectors. */
+INLINE void transpose_square(floats *to, int to_stride, const floats *from, int from_stride) {
+  floats square[LANES];
+  UNROLL
+  for (int i = 0; i < LANES; i++)
+    square[i] = from[i * from_stride];
+  TRANSPOSE(floats, LANES, square);
+  UNROLL
+  for (int i = 0; i < LANES; i++)
+    to[i * to_stride] = square[i];
 }
 
-/* e^x for x <= 0, within 3e-7 of it; 0 far below. Drivers' own exp() is several times slower. */
-INLINE floats exp_negative(floats x) {
-  x = LARGER((floats)-88.f, x);
-  floats rounded = x * M_LOG2E_F + ROUNDER, n = rounded - ROUNDER;
-  floats r = (x - n * 0.693359375f) + n * 2.12194440e-4f;
-  floats p = ((r * (1.f / 720) + 1.f / 120) * r + 1.f / 24) * r + 1.f / 6;
-  p = ((p * r + 0.5f) * r + 1) * r + 1;
-  return p * as_floats((as_words(rounded) + 127) << 23);
+/* Turns LANES heads into a vector for each channel; those lie `stride` apart. */
+INLINE void transpose_heads(floats *channels, int stride, const Head *heads) {
+  for (int v = 0; v < HEAD_VECTORS; v++)
+    transpose_square(channels + v * LANES * stride, stride, heads->vectors + v, HEAD_VECTORS);
 }
 
 #endif

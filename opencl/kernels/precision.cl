@@ -9,15 +9,15 @@
  *
  * A packed matrix is a run of panels, each for PANEL or SPARSE_PANEL outputs:
  *   dense   [depth][PANEL] words, a word holding neighbouring inputs of one output
- *   sparse  [depth * PER_WORD][SPARSE_PANEL / PER_WORD] words, a word holding one input's weights
- *           for outputs LANES apart
+ *   sparse  [depth * PER_WORD][SPARSE_PANEL / PER_WORD] words, holding one input's weights in the
+ *           order that interleave() undoes
  * Each panel ends with its outputs' scales, then with the values that their sums start from. */
 
 #ifdef PER_WORD
 
 #define CHUNK 16
 #define PANEL (LANES * TILE_VECTORS)
-#define SPARSE_PANEL 64
+#define SPARSE_PANEL (LANES == 16 && PER_WORD == 4 ? 128 : 64)
 #define INT8 (PER_WORD == 4)
 #define HADAMARD_CHUNKS 16
 #define KEPT_CHUNKS 64
@@ -71,6 +71,68 @@ INLINE sums dot_add(sums total, words x, words w) {
 }
 #endif
 
+/* Within each 16 bytes, alternates the units of `a` and `b`: their first halves go to `a`. */
+INLINE void zip(words *a, words *b, int unit_bytes) {
+#if X86
+  words low, high;
+  if (unit_bytes == 1)
+    __asm__("vpunpcklbw %3, %2, %0; vpunpckhbw %3, %2, %1"
+            : "=&v"(low), "=v"(high)
+            : "v"(*a), "v"(*b));
+  else
+    __asm__("vpunpcklwd %3, %2, %0; vpunpckhwd %3, %2, %1"
+            : "=&v"(low), "=v"(high)
+            : "v"(*a), "v"(*b));
+  *a = low;
+  *b = high;
+#else
+  union {
+    words whole;
+    uchar16 bytes[LANES / 4];
+    ushort8 pairs[LANES / 4];
+  } x = {*a}, y = {*b}, low, high;
+  UNROLL
+  for (int i = 0; i < LANES / 4; i++)
+    if (unit_bytes == 1) {
+      low.bytes[i].even = x.bytes[i].lo, low.bytes[i].odd = y.bytes[i].lo;
+      high.bytes[i].even = x.bytes[i].hi, high.bytes[i].odd = y.bytes[i].hi;
+    } else {
+      low.pairs[i].even = x.pairs[i].lo, low.pairs[i].odd = y.pairs[i].lo;
+      high.pairs[i].even = x.pairs[i].hi, high.pairs[i].odd = y.pairs[i].hi;
+    }
+  *a = low.whole;
+  *b = high.whole;
+#endif
+}
+
+/* From a vector of each of PER_WORD inputs to the dense form, in which a word has one output. */
+INLINE void interleave(words w[PER_WORD]) {
+#if PER_WORD == 2
+  zip(&w[0], &w[1], 2);
+#elif PER_WORD == 4
+  words a = w[0], b = w[2], c = w[1], d = w[3];
+  zip(&a, &c, 1);
+  zip(&b, &d, 1);
+  zip(&a, &b, 2);
+  zip(&c, &d, 2);
+  w[0] = a, w[1] = b, w[2] = c, w[3] = d;
+#endif
+}
+
+/* A bit for each value that is not zero. */
+INLINE uint nonzero_bits(float16 values) {
+#if X86 && LANES == 8
+  uint low, high;
+  __asm__("vmovmskps %1, %0" : "=r"(low) : "x"(values.lo != 0));
+  __asm__("vmovmskps %1, %0" : "=r"(high) : "x"(values.hi != 0));
+  return low | high << 8;
+#else
+  const float16 bit =
+      (float16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768);
+  return sum16(values != 0 ? bit : 0);
+#endif
+}
+
 INLINE uint16 round_to_bf16(float16 values) {
   uint16 bits = as_uint16(values);
   return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
@@ -103,42 +165,44 @@ INLINE float16 turn_chunk(float16 v) {
   return v * signs.s0000000011111111 + v.s89abcdef01234567;
 }
 
-/* Loads a block of chunks, turned as a whole. */
-INLINE void load_turned(float16 *to, global const float *row, global const float *gain) {
+/* Loads a block of `count` chunks, a constant power of four, turned as a whole. */
+INLINE void load_turned(float16 *to, global const float *row, global const float *gain, int count) {
   float16 block[HADAMARD_CHUNKS];
-  UNROLL
-  for (int i = 0; i < HADAMARD_CHUNKS; i++)
+  UP_TO (i, count, HADAMARD_CHUNKS) {
     block[i] = turn_chunk(gain ? load16(i, row) * load16(i, gain) : load16(i, row));
+  }
   UNROLL
-  for (int apart = 1; apart < HADAMARD_CHUNKS; apart *= 2) {
-    UNROLL
-    for (int i = 0; i < HADAMARD_CHUNKS; i++)
+  for (int apart = 1; apart < HADAMARD_CHUNKS; apart *= 2)
+    UP_TO (i, count - apart, HADAMARD_CHUNKS) {
       if (!(i & apart)) {
         float16 difference = block[i] - block[i + apart];
         block[i] += block[i + apart];
         block[i + apart] = difference;
       }
+    }
+  UP_TO (i, count, HADAMARD_CHUNKS) {
+    to[i] = block[i] * (count == 4 ? 1 / 8.f : 1 / 16.f);
   }
-  UNROLL
-  for (int i = 0; i < HADAMARD_CHUNKS; i++)
-    to[i] = block[i] * (1 / 16.f);
 }
 
-/* Narrows `factor` * gain * row to int8 in [-limit, limit] + offset. With `turn`, whole blocks are
- * turned as such, and the chunks left over each alone. The scale needs a first pass, which keeps
- * what it can for the second. */
+/* Narrows `factor` * gain * row to int8 in [-limit, limit] + offset. With `turn`, blocks of 16 and
+ * then 4 chunks are turned as such, and those left over each alone. The scale needs a first pass,
+ * which keeps what it can for the second. */
 INLINE void narrow_to_int8(global uint *out, global const float *row, global const float *gain,
                            float factor, int width, bool turn, float limit, float offset) {
   int chunks = PIECES(width, CHUNK);
-  int in_blocks = turn ? width / (CHUNK * HADAMARD_CHUNKS) * HADAMARD_CHUNKS : 0;
+  int whole = turn ? width / CHUNK : 0;
   float16 kept[KEPT_CHUNKS], peaks = 0;
   float scale = 0, peak = 0;
   UNROLL
   for (int pass = 0; pass < 2; pass++) {
     for (int first = 0; first < chunks; first += KEPT_CHUNKS) {
       int count = min(chunks - first, KEPT_CHUNKS), i = pass && chunks <= KEPT_CHUNKS ? count : 0;
-      for (; i < count && first + i < in_blocks; i += HADAMARD_CHUNKS)
-        load_turned(kept + i, row + (first + i) * CHUNK, gain ? gain + (first + i) * CHUNK : 0);
+      UNROLL
+      for (int size = HADAMARD_CHUNKS; size > 1; size /= 4)
+        for (; i < count && first + i + size <= whole; i += size)
+          load_turned(kept + i, row + (first + i) * CHUNK, gain ? gain + (first + i) * CHUNK : 0,
+                      size);
       for (; i < count; i++) {
         float16 values = load_chunk(row, gain, first + i, width);
         kept[i] = turn ? turn_chunk(values) * (1 / 4.f) : values;

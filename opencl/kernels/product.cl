@@ -1,57 +1,132 @@
-/* y = relu(x W^T + bias) + residual, at the precision PER_WORD selects (precision.cl). */
+/* y = activation(x W^T + bias) + residual, at the precision PER_WORD selects (precision.cl).
+ *
+ * A work-item takes a share of the panels, along dimension 0, and of the rows, along dimension 1.
+ * It first narrows its rows into its own part of `scratch`, so that a product is one launch. */
+
+typedef struct {
+  int first, end;
+} Share;
+
+INLINE Share share(int count, int dimension) {
+  long item = get_global_id(dimension), items = get_global_size(dimension);
+  return (Share){count * item / items, count * (item + 1) / items};
+}
+
+INLINE global const uint *fetch_lines(global const uint *from, int lines) {
+  _Pragma("nounroll") for (int i = 0; i < lines; i++, from += 16) FETCH(from);
+  return from;
+}
 
 typedef struct {
   global float *y;
   global const float *bias, *residual;
-  int relu, outputs;
+  int activation, outputs;
 } Epilogue;
 
 /* Rows of y lie too far apart for the processor to foresee, so each is fetched before its turn. */
 INLINE void fetch_row(Epilogue e, size_t row, int column, int width) {
-  UP_TO (i, width / 16, 4) {
+  UP_TO (i, width / 16, 16) {
     FETCH(e.y + row * e.outputs + column + i * 16);
     if (e.residual)
       FETCH(e.residual + row * e.outputs + column + i * 16);
   }
 }
 
-/* Scales and stores `width` sums of one row, from `column` on. */
-INLINE void finish(Epilogue e, size_t row, int column, int width, const sums *totals,
-                   float row_scale, global const float *scales) {
-  UP_TO (i, width / 16, 4) {
+/* Chunk `i` of the sums that start at `column`, scaled, biased and rectified. */
+INLINE float16 conclude(Epilogue e, int column, const sums *totals, int i, float row_scale,
+                        global const float *scales) {
+#if LANES == 16
+  float16 y = convert_float16(totals[i]);
+#else
+  float16 y = (float16)(convert_float8(totals[2 * i]), convert_float8(totals[2 * i + 1]));
+#endif
+  if (INT8)
+    y *= row_scale * load16(i, scales);
+  if (e.bias)
+    y += load_some(e.bias + column + i * 16, e.outputs - column - i * 16);
+  return e.activation == RELU ? LARGER((float16)0, y) : y;
+}
+
+INLINE void store_sums(Epilogue e, size_t row, int column, int width, const sums *totals,
+                       float row_scale, global const float *scales) {
+  for (int i = 0; i < width / 16; i++) {
     int count = e.outputs - column - i * 16;
     size_t at = row * e.outputs + column + i * 16;
-#if LANES == 16
-    float16 y = convert_float16(totals[i]);
-#else
-    float16 y = (float16)(convert_float8(totals[2 * i]), convert_float8(totals[2 * i + 1]));
+    float16 y = conclude(e, column, totals, i, row_scale, scales);
+#if TEAM == 1
+    float16 slope;
+    if (e.activation > RELU)
+      y *= gate_of(e.activation, y, &slope);
 #endif
-    if (INT8)
-      y *= row_scale * load16(i, scales);
-    if (e.bias)
-      y += load_some(e.bias + column + i * 16, count);
-    if (e.relu)
-      y = LARGER((float16)0, y);
-    if (e.residual)
-      y += load_some(e.residual + at, count);
-    store_some(y, e.y + at, count);
+    store_some(e.residual ? y + load_some(e.residual + at, count) : y, e.y + at, count);
   }
 }
 
-/* One work-item a row: the optional RMS norm, then the narrowing. */
-kernel void narrow(global uint *out, global const float *x, global const float *gain, float epsilon,
-                   int width, int stride) {
-  global const float *row = x + get_global_id(0) * width;
-  float factor = 1;
-  if (gain) {
-    float16 squares = 0;
-    for (int at = 0; at < PIECES(width, CHUNK); at++) {
-      float16 values = load_chunk(row, 0, at, width);
-      squares += values * values;
-    }
-    factor = 1 / sqrt(sum16(squares) / width + epsilon);
+/* Appends each of `chunk` whose `test` is not zero to `values`, and its position, counted from
+ * `first`, to `positions` if there are any. Returns how many; it may write a whole chunk. */
+INLINE int collect(global float *values, global uint *positions, float16 chunk, float16 test,
+                   int first) {
+#if X86 && LANES == 16
+  uint16 places = (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) + first;
+  ushort mask;
+  __asm__("vcmpneqps %3, %2, %1; vcompressps %0, %0 %{%1%}"
+          : "+v"(chunk), "=Yk"(mask)
+          : "v"(test), "v"((float16)0));
+  store16(chunk, 0, values);
+  if (positions) {
+    __asm__("vpcompressd %0, %0 %{%1%}" : "+v"(places) : "Yk"(mask));
+    STORE(uint, 16, places, 0, positions);
   }
-  narrow_row(out + get_global_id(0) * stride, row, gain, factor, width, true, 127, 128);
+  return popcount((uint)mask);
+#else
+  union {
+    float16 whole;
+    float each[16];
+  } all = {chunk};
+  int length = 0;
+  for (uint bits = nonzero_bits(test); bits; bits &= bits - 1, length++) {
+    int lane = popcount(~bits & (bits - 1));
+    values[length] = all.each[lane];
+    if (positions)
+      positions[length] = first + lane;
+  }
+  return length;
+#endif
+}
+
+/* A list holds the values of a row that are not zero. It is a header chunk, then `room` values,
+ * then `room` positions. */
+#define LIST_LENGTH 0
+#define LIST_SCALE 1
+#define LIST_WORDS(room) (CHUNK + 2 * (size_t)(room))
+#define LIST_VALUES(list) ((global float *)(list) + CHUNK)
+#define LIST_POSITIONS(list, room) ((list) + CHUNK + (room))
+
+INLINE void list_sums(global uint *list, int room, Epilogue e, int column, const sums *totals,
+                      float row_scale, global const float *scales) {
+  int length = list[LIST_LENGTH];
+  UNROLL
+  for (int i = 0; i < PANEL / 16; i++) {
+    float16 y = conclude(e, column, totals, i, row_scale, scales);
+    length += collect(LIST_VALUES(list) + length, LIST_POSITIONS(list, room) + length, y,
+                      keep_some(y, e.outputs - column - i * 16), column + i * 16);
+  }
+  list[LIST_LENGTH] = length;
+}
+
+/* The optional RMS norm, then the narrowing. With fewer `inputs` than `width`, the channels that
+ * have no gain are left out, by way of `spare`. */
+INLINE void prepare(global uint *out, global const float *row, global const float *gain,
+                    float epsilon, int width, int inputs, global float *spare) {
+  float16 squares = 0;
+  for (int at = 0, length = 0; gain && at < PIECES(width, CHUNK); at++) {
+    float16 values = load_chunk(row, 0, at, width), gains = load_chunk(gain, 0, at, width);
+    squares += values * values;
+    if (inputs < width)
+      length += collect(spare + length, 0, values * gains, gains, 0);
+  }
+  narrow_row(out, inputs < width ? spare : row, inputs < width ? 0 : gain,
+             gain ? 1 / sqrt(sum16(squares) / width + epsilon) : 1, inputs, true, 127, 128);
 }
 
 /* Without VNNI, an int8 product needs two more of AVX2's registers. */
@@ -70,6 +145,8 @@ INLINE void multiply_tile(sums totals[TILE_ROWS][TILE_VECTORS], int height, glob
   }
   for (int k = 0; k < depth; k++, x++, panel += TILE_VECTORS, ahead += ahead_step) {
     FETCH(ahead);
+    if (PANEL > 16)
+      FETCH(ahead + ahead_step / 2);
     UP_TO (r, height, TILE_ROWS) {
       UNROLL
       for (int v = 0; v < TILE_VECTORS; v++)
@@ -83,181 +160,147 @@ INLINE void multiply_tile(sums totals[TILE_ROWS][TILE_VECTORS], int height, glob
   }
 }
 
-/* One work-item a panel and a block of rows. Threads take neighbouring panels in turn. */
-kernel void multiply(global float *y, global const uint *x, global const uint *packed,
-                     global const float *bias, int relu, global const float *residual, int rows,
-                     int outputs, int depth, int stride, int block) {
-  Epilogue epilogue = {y, bias, residual, relu, outputs};
-  size_t panel_words = (size_t)PANEL * (depth + 2);
-  global const uint *panel = packed + get_global_id(0) * panel_words;
-  int row = get_global_id(1) * block, end = min(row + block, rows);
-  int tiles = PIECES(end - row, TALLEST), ahead_step = min(PIECES(PANEL * 4, tiles), 64);
-  global const char *ahead = (global const char *)(panel + panel_words);
+/* `scratch` is NULL if x can be read as it is. With `room`, y gets a list for each row and share of
+ * the panels instead of the sums themselves. */
+kernel void multiply(global float *y, global uint *scratch, global const float *x,
+                     global const float *gain, float epsilon, global const uint *packed,
+                     global const float *bias, int activation, global const float *residual,
+                     int n_rows, int width, int inputs, int outputs, int depth, int stride,
+                     int room) {
+  Epilogue epilogue = {y, bias, residual, activation, outputs};
+  Share panels = share(PIECES(outputs, PANEL), 0), rows = share(n_rows, 1);
+  int count = rows.end - rows.first, n_tiles = PIECES(count, TALLEST);
+  size_t panel_words = (size_t)PANEL * (depth + 2),
+         list_stride = get_global_size(0) * LIST_WORDS(room);
+  global uint *lists = (global uint *)y + get_global_id(0) * LIST_WORDS(room);
+  global const uint *panel = packed + panels.first * panel_words;
 
-  for (; tiles > 0; tiles--, ahead += (size_t)ahead_step * depth) {
-    sums totals[TILE_ROWS][TILE_VECTORS];
-    global const uint *first = x + (size_t)row * stride;
-    int height = PIECES(end - row, tiles);
-    for (int r = 0; r < height; r++)
-      fetch_row(epilogue, row + r, get_global_id(0) * PANEL, PANEL);
-    UNROLL
-    for (int h = 1; h <= TALLEST; h++)
-      if (h == height)
-        multiply_tile(totals, h, first, stride, (global const words *)panel, depth, ahead,
-                      ahead_step);
-    for (int r = 0; r < height; r++, row++)
-      finish(epilogue, row, get_global_id(0) * PANEL, PANEL, totals[r],
-             INT8 ? as_float(first[r * stride + depth]) : 1,
-             (global const float *)panel + (size_t)depth * PANEL);
+  x += (size_t)rows.first * width;
+  if (scratch)
+    scratch +=
+        (get_global_id(1) * get_global_size(0) + get_global_id(0)) *
+        ((size_t)PIECES(n_rows, get_global_size(1)) * stride + (PIECES(width, CHUNK) + 1) * CHUNK);
+  global uint *narrowed = scratch ? scratch + (PIECES(width, CHUNK) + 1) * CHUNK : (global uint *)x;
+  for (size_t r = 0; r < count; r++) {
+    if (r * 512 < panel_words)
+      fetch_lines(panel + r * 512, 32);
+    if (scratch)
+      prepare(narrowed + r * stride, x + r * width, gain, epsilon, width, inputs,
+              (global float *)scratch);
+    if (room)
+      lists[(rows.first + r) * list_stride + LIST_LENGTH] = 0;
   }
-}
 
-/* A row's list is a header chunk, then the narrowed positive values, then their positions. Both
- * are padded with zeros to whole chunks. */
-#define LIST_LENGTH 0
-#define LIST_SCALE 1
-#define LIST_VALUES CHUNK
-#define LIST_POSITIONS(stride) (CHUNK + ((stride)-CHUNK) / 2)
-
-#if X86 && LANES == 16
-
-/* Appends the values of a row that are not zero, and their positions; returns how many. */
-INLINE int collect(global float *values, global uint *positions, global const float *row,
-                   int width) {
-  uint16 places = (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-  int length = 0;
-  for (int first = 0; first < width; first += 16, places += 16) {
-    float16 chunk = load_some(row + first, width - first);
-    uint16 kept = places;
-    ushort mask;
-    __asm__("vcmpneqps %3, %0, %2; vcompressps %0, %0 %{%2%}; vpcompressd %1, %1 %{%2%}"
-            : "+v"(chunk), "+v"(kept), "=Yk"(mask)
-            : "v"((float16)0));
-    store16(chunk, 0, values + length);
-    STORE(uint, 16, kept, 0, positions + length);
-    length += popcount((uint)mask);
-  }
-  return length;
-}
-
-#else
-
-/* A bit for each value that is not zero. */
-INLINE uint nonzero_bits(float16 values) {
-#if X86
-  uint low, high;
-  __asm__("vmovmskps %1, %0" : "=r"(low) : "x"(values.lo != 0));
-  __asm__("vmovmskps %1, %0" : "=r"(high) : "x"(values.hi != 0));
-  return low | high << 8;
-#else
-  const float16 bit =
-      (float16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768);
-  return sum16(values != 0 ? bit : 0);
-#endif
-}
-
-INLINE int collect(global float *values, global uint *positions, global const float *row,
-                   int width) {
-  int length = 0;
-  for (int first = 0; first < width; first += 64) {
-    ulong bits = 0;
-    UNROLL
-    for (int i = 0; i < 64; i += 16)
-      bits |= (ulong)nonzero_bits(load_some(row + first + i, width - first - i)) << i;
-    for (; bits; bits &= bits - 1, length++) {
-      int position = first + popcount(~bits & (bits - 1));
-      positions[length] = position;
-      values[length] = row[position];
+  int ahead_step = min(PIECES(PANEL * 4, n_tiles), PANEL > 16 ? 128 : 64);
+  for (int column = panels.first * PANEL; column < panels.end * PANEL; column += PANEL) {
+    global const float *scales = (global const float *)panel + (size_t)depth * PANEL;
+    global const char *ahead = (global const char *)(panel + panel_words);
+    for (int tiles = n_tiles, row = rows.first; tiles > 0;
+         tiles--, ahead += (size_t)ahead_step * depth) {
+      sums totals[TILE_ROWS][TILE_VECTORS];
+      global const uint *first = narrowed + (size_t)(row - rows.first) * stride;
+      int height = PIECES(rows.end - row, tiles);
+      for (int r = 0; !room && r < height; r++)
+        fetch_row(epilogue, row + r, column, PANEL);
+      UNROLL
+      for (int h = 1; h <= TALLEST; h++)
+        if (h == height)
+          multiply_tile(totals, h, first, stride, (global const words *)panel, depth, ahead,
+                        ahead_step);
+      for (int r = 0; r < height; r++, row++) {
+        float row_scale = INT8 ? as_float(first[(size_t)r * stride + depth]) : 1;
+        if (room)
+          list_sums(lists + row * list_stride, room, epilogue, column, totals[r], row_scale,
+                    scales);
+        else
+          store_sums(epilogue, row, column, PANEL, totals[r], row_scale, scales);
+      }
     }
+    panel += panel_words;
   }
-  return length;
 }
 
-#endif
+/* Joins the `n_parts` lists of a row into one, narrowed, whose room is its length in whole chunks
+ * and one more. Its length then counts words. Returns its end. */
+#define JOINED_ROOM(length) ((PIECES(length, CHUNK) + 1) * CHUNK)
 
-/* One work-item a row of x, which has no negative values. */
-kernel void list_positives(global uint *lists, global const float *x, int width, int stride) {
-  global uint *list = lists + get_global_id(0) * stride, *positions = list + LIST_POSITIONS(stride);
-  global float *values = (global float *)list + LIST_VALUES;
-  int length = collect(values, positions, x + get_global_id(0) * width, width);
-  store16((float16)0, 0, values + length);
-  STORE(uint, 16, (uint16)0, 0, positions + length);
-
-  int chunks = PIECES(length, CHUNK);
+INLINE global uint *join(global uint *list, global const uint *parts, int n_parts, int room) {
+  int length = 0;
+  for (int p = 0; p < n_parts; p++)
+    length += parts[p * LIST_WORDS(room) + LIST_LENGTH];
+  global float *values = LIST_VALUES(list);
+  global uint *positions = LIST_POSITIONS(list, JOINED_ROOM(length));
   float16 peaks = 1e-30f;
-  for (int at = 0; INT8 && at < chunks; at++)
-    peaks = LARGER(peaks, load16(at, values));
+  for (int p = 0, done = 0; p < n_parts; p++, done += parts[LIST_LENGTH], parts += LIST_WORDS(room))
+    for (int i = 0; i < parts[LIST_LENGTH]; i += CHUNK) {
+      float16 chunk = keep_some(load16(0, LIST_VALUES(parts) + i), parts[LIST_LENGTH] - i);
+      peaks = LARGER(peaks, chunk);
+      store16(chunk, 0, values + done + i);
+      store16(load16(0, LIST_POSITIONS(parts, room) + i), 0, positions + done + i);
+    }
+  store16((float16)0, 0, values + length);
+  store16((float16)0, 0, positions + length);
+
   float peak = largest16(peaks);
-  for (int at = 0; PER_WORD > 1 && at < chunks; at++)
-    store_chunk(list + LIST_VALUES, at, width, load16(at, values), 255 / peak, 0);
-  list[LIST_LENGTH] = PIECES(length, PER_WORD);
+  for (int at = 0; PER_WORD > 1 && at < PIECES(length, CHUNK); at++)
+    store_chunk((global uint *)values, at, length, load16(at, values), 255 / peak, 0);
+  list[LIST_LENGTH] = length;
   list[LIST_SCALE] = as_uint(peak / 255);
+  return list + LIST_WORDS(JOINED_ROOM(length));
 }
 
-/* Swaps the upper `bits` of every pair in `a` with the lower `bits` of the same pair in `b`. */
-INLINE void exchange(words *a, words *b, int bits, uint lower) {
-  words upper = *a >> bits;
-  *a = (*a & lower) | (*b << bits & ~lower);
-  *b = (upper & lower) | (*b & ~lower);
-}
-
-/* From PER_WORD inputs, each with several outputs to a word, to the dense form: the reverse. */
-INLINE void interleave(words w[PER_WORD]) {
-#if PER_WORD == 2
-  exchange(&w[0], &w[1], 16, 0x0000ffff);
-#elif PER_WORD == 4
-  exchange(&w[0], &w[2], 16, 0x0000ffff);
-  exchange(&w[1], &w[3], 16, 0x0000ffff);
-  exchange(&w[0], &w[1], 8, 0x00ff00ff);
-  exchange(&w[2], &w[3], 8, 0x00ff00ff);
-#endif
-}
-
-#define FETCHING_ROWS 48
 #define INPUT_VECTORS (SPARSE_PANEL / LANES / PER_WORD)
 
-/* One work-item a panel and a block of rows: adds up the weights of the listed inputs only. */
-kernel void multiply_sparse(global float *y, global const uint *lists, global const uint *packed,
-                            global const float *bias, int relu, global const float *residual,
-                            int rows, int outputs, int depth, int stride, int block) {
-  Epilogue epilogue = {y, bias, residual, relu, outputs};
-  global const uint *panel = packed + get_global_id(0) * SPARSE_PANEL * (depth + 2);
-  int first = get_global_id(1) * block, end = min(first + block, rows);
+/* Adds up the weights of the listed inputs only. `lists` is what multiply() wrote with `room`. */
+kernel void multiply_sparse(global float *y, global uint *scratch, global const uint *lists,
+                            int n_parts, int room, global const uint *packed,
+                            global const float *bias, global const float *residual, int n_rows,
+                            int inputs, int outputs, int depth) {
+  Epilogue epilogue = {y, bias, residual, NO_ACTIVATION, outputs};
+  Share panels = share(PIECES(outputs, SPARSE_PANEL), 0), rows = share(n_rows, 1);
+  scratch += (get_global_id(0) * n_rows + rows.first) * LIST_WORDS(JOINED_ROOM(inputs));
+  size_t panel_words = (size_t)SPARSE_PANEL * (depth + 2);
+  global const uint *panel = packed + panels.first * panel_words, *ahead = panel;
+  int lines = PIECES(panel_words / 16, rows.end - rows.first), turns = 1;
+  global uint *next = scratch;
+  for (size_t row = rows.first; row < rows.end; row++) {
+    ahead = fetch_lines(ahead, lines);
+    global uint *list = next;
+    next = join(next, lists + row * n_parts * LIST_WORDS(room), n_parts, room);
+    turns += PIECES(list[LIST_LENGTH], PER_WORD);
+  }
+  lines = PIECES(panel_words / 16, turns);
 
-  global const uint *next_panel = panel + SPARSE_PANEL * (depth + 2);
-
-  for (int row = first; row < end; row++) {
-    global const uint *list = lists + (size_t)row * stride;
-    global const uint *positions = list + LIST_POSITIONS(stride);
-    sums totals[SPARSE_PANEL / LANES] = {0};
-    fetch_row(epilogue, row + 1, get_global_id(0) * SPARSE_PANEL, SPARSE_PANEL);
-    UNROLL
-    for (int line = 0; line < 4; line++) {
-      FETCH(list + stride + line * 16);
-      FETCH(positions + stride + line * 16);
-    }
-    for (int k = 0; k < list[LIST_LENGTH]; k++, positions += PER_WORD) {
-      /* The next panel will need the same inputs. A few rows name most of those that are used. */
-      if (row < first + FETCHING_ROWS) {
+  for (int p = panels.first; p < panels.end; p++, panel += panel_words) {
+    global const uint *list = scratch, *last = panel + (p + 1 < panels.end ? 2 : 1) * panel_words;
+    ahead = panel + panel_words;
+    for (int row = rows.first; row < rows.end; row++) {
+      int length = list[LIST_LENGTH];
+      global const uint *positions = LIST_POSITIONS(list, JOINED_ROOM(length));
+      sums totals[SPARSE_PANEL / LANES] = {0}, kept[SPARSE_PANEL / LANES];
+      fetch_row(epilogue, row, p * SPARSE_PANEL, SPARSE_PANEL);
+      for (int k = 0; k < PIECES(length, PER_WORD); k++, positions += PER_WORD) {
+        if (ahead < last)
+          ahead = fetch_lines(ahead, lines);
         UNROLL
-        for (int line = 0; line < 4; line++)
-          FETCH(next_panel + positions[line % PER_WORD] * (SPARSE_PANEL / PER_WORD) +
-                line / PER_WORD * 16);
+        for (int v = 0; v < INPUT_VECTORS; v++) {
+          words w[PER_WORD];
+          UNROLL
+          for (int i = 0; i < PER_WORD; i++)
+            w[i] = ((global const words *)panel)[(size_t)positions[i] * INPUT_VECTORS + v];
+          interleave(w);
+          UNROLL
+          for (int i = 0; i < PER_WORD; i++)
+            totals[v * PER_WORD + i] =
+                dot_add(totals[v * PER_WORD + i], (words)list[CHUNK + k], w[i]);
+        }
       }
       UNROLL
-      for (int v = 0; v < INPUT_VECTORS; v++) {
-        words w[PER_WORD];
-        UNROLL
-        for (int i = 0; i < PER_WORD; i++)
-          w[i] = ((global const words *)panel)[(size_t)positions[i] * INPUT_VECTORS + v];
-        interleave(w);
-        UNROLL
-        for (int i = 0; i < PER_WORD; i++)
-          totals[v * PER_WORD + i] =
-              dot_add(totals[v * PER_WORD + i], (words)list[LIST_VALUES + k], w[i]);
-      }
+      for (int v = 0; v < SPARSE_PANEL / LANES; v++)
+        kept[v] = totals[v];
+      store_sums(epilogue, row, p * SPARSE_PANEL, SPARSE_PANEL, kept, as_float(list[LIST_SCALE]),
+                 (global const float *)panel + (size_t)depth * SPARSE_PANEL);
+      list += LIST_WORDS(JOINED_ROOM(length));
     }
-    finish(epilogue, row, get_global_id(0) * SPARSE_PANEL, SPARSE_PANEL, totals,
-           as_float(list[LIST_SCALE]), (global const float *)panel + (size_t)depth * SPARSE_PANEL);
   }
 }

@@ -6,14 +6,15 @@
 #include <math.h>
 
 #define THETA 100
-#define POSITIONS 200
+#define POSITIONS 700
 #define WIDEST 90
 
 typedef struct {
   int queries, keys;
 } Segment;
 
-static const Segment segments[] = {{1, 1}, {34, 3}, {2, 67}, {7, 18}, {33, 33}, {150, 131}};
+static const Segment segments[] = {{1, 1},   {34, 3},   {2, 67}, {7, 18},
+                                   {33, 33}, {290, 21}, {8, 670}};
 #define SIMULATED_SEGMENTS 3
 
 /* The inputs, and the results that are expected of them. */
@@ -125,6 +126,11 @@ static void check(PtDevice *device, PtHeads heads, gboolean rotary) {
   pt_attention_plan_finish(plan, device);
   g_autoptr(PtTensor) table =
       rotary ? pt_rotary_table(device, POSITIONS, heads.width, THETA) : NULL;
+  if (device->target->bf16) {
+    g_autoptr(PtTensor) narrower =
+        pt_attention_at(PT_PRECISION_BF16, queries, memory, heads, plan, table);
+    test_assert_tensor(narrower, expected, 3e-2);
+  }
   queries->learns = memory->learns = TRUE;
   g_autoptr(PtTensor) y = pt_attention(queries, memory, heads, plan, table);
   test_assert_tensor(y, expected, 5e-5);
@@ -145,8 +151,9 @@ static void matches_plain_loops(gconstpointer target) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  /* The kernels differ only by the width of a vector, the use of assembly and the team. */
-  g_setenv("PYTHIA_TEST_KERNELS", "avx512,avx2,plain,teams", FALSE);
+  /* The kernels differ only by the width of a vector, the use of assembly and bf16, and the team.
+   */
+  g_setenv("PYTHIA_TEST_KERNELS", "avx512-bf16,avx512,avx2,plain,teams", FALSE);
   test_add_for_targets("/attention/matches-plain-loops", matches_plain_loops);
   return g_test_run();
 }

@@ -45,7 +45,7 @@ static PtTensor *activations(PtTensor *a, PtTensor *b, PtPrecision precision) {
 static PtTensor *norms(PtTensor *a, PtTensor *b, G_GNUC_UNUSED PtPrecision precision) {
   g_autoptr(PtTensor) gain = row_of(b), bias = row_of(a);
   g_autoptr(PtTensor) y = pt_layer_norm(a, gain, bias, 0.1F);
-  return pt_rms_norm(y, gain, 0.1F, PT_PRECISION_F32);
+  return pt_rms_norm(y, gain, 0.1F);
 }
 
 static PtTensor *attention(PtTensor *a, PtTensor *b, PtPrecision precision) {

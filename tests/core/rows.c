@@ -47,7 +47,7 @@ static void check_norm(const Inputs *in, gboolean centre, double *expected) {
       expected[row * in->width + i] = ((x[i] - mean) / deviation + centre) * in->gain[i];
   }
   assert_result(centre ? pt_layer_norm(in->a, in->row, in->row, EPSILON)
-                       : pt_rms_norm(in->a, in->row, EPSILON, PT_PRECISION_F32),
+                       : pt_rms_norm(in->a, in->row, EPSILON),
                 expected);
 }
 

@@ -49,26 +49,34 @@ static void pool_reuses_memory_within_its_limit(void) {
 
 /* No sanitizer sees inside the driver's kernels, so a pooled buffer's slack is the guard band. */
 static void kernels_write_only_their_output(gconstpointer target) {
-  enum { FILL = 0x5a, CAPACITY = 4096, ROWS = 7, OUTPUTS = 19 };
+  enum { FILL = 0x5a, CAPACITY = 4096, ROWS = 7, WIDTH = 33, OUTPUTS = 19 };
   PtDevice *device = test_device(target);
-  g_autoptr(PtTensor) x = test_random_tensor(device, ROWS, 33, 1);
-  g_autoptr(PtTensor) w = test_random_tensor(device, OUTPUTS, 33, 2);
+  g_autoptr(PtTensor) x = test_random_tensor(device, ROWS, WIDTH, 1);
+  g_autoptr(PtTensor) w = test_random_tensor(device, WIDTH, WIDTH, 2);
   for (int variant = 0; variant < (device->target->clblast ? 1 : 6); variant++) {
-    PtMatrix matrix = {OUTPUTS, 33, variant / 2, variant % 2, NULL};
+    PtMatrix matrix = {OUTPUTS, WIDTH, variant / 2, .sparse = variant % 2};
+    PtMatrix hidden = {WIDTH, WIDTH, .precision = matrix.precision};
     pt_matrix_pack(&matrix, w->buffer);
+    pt_matrix_pack(&hidden, w->buffer);
 
-    g_autoptr(PtBuffer) left =
-        matrix.sparse ? pt_buffer_ref(x->buffer)
-                      : pt_product_narrow(x->buffer, ROWS, 33, matrix.precision, NULL, 0);
-    PtBuffer *filled = pt_buffer_new(device, 1);
-    cl_mem memory = filled->memory;
-    clEnqueueFillBuffer(device->queue, memory, &(char){FILL}, 1, 0, CAPACITY, 0, NULL, NULL);
-    pt_buffer_unref(filled);
-    g_autoptr(PtBuffer) y = pt_product(left, ROWS, &matrix, (PtEpilogue){0});
+    /* Whichever of these the product takes for y. */
+    PtBuffer *filled[4];
+    for (gsize i = 0; i < G_N_ELEMENTS(filled); i++) {
+      filled[i] = pt_buffer_new(device, 1);
+      clEnqueueFillBuffer(device->queue, filled[i]->memory, &(char){FILL}, 1, 0, CAPACITY, 0, NULL,
+                          NULL);
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(filled); i++)
+      pt_buffer_unref(filled[i]);
+    PtRows rows = {x->buffer, ROWS, WIDTH, NULL, 0};
+    g_autoptr(PtBuffer) y =
+        matrix.sparse ? pt_product_rectified(rows, &hidden, NULL, &matrix, (PtEpilogue){0})
+                      : pt_product(rows, &matrix, (PtEpilogue){0});
     pt_buffer_unref(matrix.packed);
-    g_assert_true(y->memory == memory);
+    pt_buffer_unref(hidden.packed);
+
     char all[CAPACITY] = {0};
-    clEnqueueReadBuffer(device->queue, memory, CL_TRUE, 0, CAPACITY, all, 0, NULL, NULL);
+    clEnqueueReadBuffer(device->queue, y->memory, CL_TRUE, 0, CAPACITY, all, 0, NULL, NULL);
     for (gsize i = y->size; i < CAPACITY; i++)
       g_assert_cmpint(all[i], ==, FILL);
   }
