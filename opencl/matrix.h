@@ -3,8 +3,13 @@
 
 #include "opencl/launch.h"
 
-/* CLBlast computes all three in f32. */
-typedef enum { PT_PRECISION_F32, PT_PRECISION_BF16, PT_PRECISION_INT8 } PtPrecision;
+/* CLBlast computes them all in f32. */
+typedef enum {
+  PT_PRECISION_F32,
+  PT_PRECISION_BF16,
+  PT_PRECISION_INT8,
+  PT_PRECISION_AUTO, /* only as a request: a model settles it as it loads */
+} PtPrecision;
 
 const char *pt_precision_name(PtPrecision precision);
 

@@ -24,6 +24,8 @@ typedef struct {
   const char *name;
   PtCustoms customs;
   gboolean (*recognises)(JsonObject *config);
+  /* Whether int8 is known to cost such a model no accuracy. NULL means that it is not. */
+  gboolean (*bears_int8)(JsonObject *config);
   /* Both fail through `loader->error`. */
   PtBackbone *(*load)(PtJsonReader config, PtLoader *loader, PtPrecision precision,
                       PtProgress progress);

@@ -56,10 +56,17 @@ static gboolean recognises(JsonObject *config) {
          json_object_has_member(forecasting, "output_patch_size");
 }
 
+/* Rounding errors average out over the width, and it is the released one that was scored. */
+static gboolean bears_int8(JsonObject *config) {
+  g_autoptr(GError) ignored = NULL;
+  return pt_json_int((PtJsonReader){config, "", &ignored}, "d_model", 0, 1, G_MAXINT) >= 768;
+}
+
 const PtBackboneClass pt_chronos2_class = {
     .name = "Chronos-2",
     .customs = {.views = PT_VIEW_MIRROR, .batch_rows = 256},
     .recognises = recognises,
+    .bears_int8 = bears_int8,
     .load = load,
     .free = free_chronos2,
     .embed = embed,

@@ -157,6 +157,15 @@ static gboolean load_backbone(PtModel *model, const Checkpoint *checkpoint, PtPr
   return TRUE;
 }
 
+/* Only the kernels in assembly multiply int8 faster than f32. */
+static PtPrecision choose_precision(JsonObject *config, const PtDevice *device, gboolean training) {
+  const PtBackboneClass *class = find_class(config);
+  return !training && device->target->assembly && class && class->bears_int8 &&
+                 class->bears_int8(config)
+             ? PT_PRECISION_INT8
+             : PT_PRECISION_F32;
+}
+
 PtModel *pt_model_load_to_train(const char *name, PtDevice *device, PtPrecision precision,
                                 const PtTraining *training, PtProgress progress, GError **error) {
   g_auto(Checkpoint) own = {0}, below = {0};
@@ -173,6 +182,8 @@ PtModel *pt_model_load_to_train(const char *name, PtDevice *device, PtPrecision 
                   pt_manifest_check_backbone(own.config, below.weights, error)))
     return NULL;
 
+  if (precision == PT_PRECISION_AUTO)
+    precision = choose_precision((pythia ? below : own).config, device, training != NULL);
   g_autoptr(PtModel) model = g_atomic_rc_box_new0(PtModel);
   model->name = g_strdup(name);
   model->precision = precision;

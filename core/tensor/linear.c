@@ -35,8 +35,9 @@ PtWeight *pt_weight_new(const PtTensor *values, const PtTensor *bias, PtPrecisio
 
 PtWeight *pt_weight_follow(PtTensor *const *parts, int count, const PtTensor *bias,
                            PtPrecision precision) {
-  PtMatrix matrix = {count * parts[0]->rows, parts[0]->columns,
-                     .precision = MIN(precision, PT_PRECISION_BF16)};
+  if (precision == PT_PRECISION_INT8)
+    precision = pt_tensor_device(parts[0])->target->bf16 ? PT_PRECISION_BF16 : PT_PRECISION_F32;
+  PtMatrix matrix = {count * parts[0]->rows, parts[0]->columns, .precision = precision};
   PtWeight *weight = pt_weight_take(matrix, bias);
   for (int i = 0; i < count; i++)
     weight->parts[i] = pt_tensor_ref(parts[i]);

@@ -28,7 +28,8 @@ PT_DECLARE_SHARED(PtWeight, pt_weight)
 PtWeight *pt_weight_new(const PtTensor *values, const PtTensor *bias, PtPrecision precision,
                         gboolean sparse);
 
-/* A weight that gradients reach and pass, stacked from `parts` of one shape. Int8 becomes bf16. */
+/* A weight that gradients reach and pass, stacked from `parts` of one shape. Int8 becomes bf16, or
+ * f32 where that is faster. */
 PtWeight *pt_weight_follow(PtTensor *const *parts, int count, const PtTensor *bias,
                            PtPrecision precision);
 

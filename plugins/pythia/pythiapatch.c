@@ -32,8 +32,10 @@ static const PtProperty properties[] = {
     {"device", PT_STRING, offsetof(PtPatch, device), "auto",
      .blurb =
          "The OpenCL device: auto, cpu, gpu, a number from `pythia devices` or part of a name"},
-    {"precision", PT_CHOICE, offsetof(PtPatch, precision),
-     .blurb = "The precision of the blocks' matrix products", .choices = "f32,bf16,int8"},
+    {"precision", PT_CHOICE, offsetof(PtPatch, precision), "auto",
+     .blurb = "The precision of the blocks' matrix products; auto is the fastest that keeps the "
+              "accuracy",
+     .choices = "f32,bf16,int8,auto"},
     {"cross-learning", PT_BOOLEAN, offsetof(PtPatch, cross_learning),
      .blurb = "Let the series of a batch inform each other's forecasts"},
     {"group-covariates", PT_BOOLEAN, offsetof(PtPatch, group_covariates), "true",

@@ -37,7 +37,8 @@ const PtOption pt_model_options[] = {
     {"model", "NAME", .help = "A folder or a Hugging Face name (default: " PT_DEFAULT_MODEL ")"},
     {"context-module", "ELEMENT",
      .help = "The element that reads events and descriptions, such as poolcontext"},
-    {"precision", "f32|bf16|int8", .help = "Of the matrix products (default: f32)"},
+    {"precision", "auto|f32|bf16|int8",
+     .help = "Of the matrix products (default: the fastest that keeps the accuracy)"},
     {"device", "DEVICE", .help = "cpu, gpu, or a number or name from `pythia devices`"},
     {0},
 };
