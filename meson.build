@@ -79,6 +79,13 @@ subdir('tools/cli')
 command = executable('pythia', cli_main, dependencies: cli,
   install: true, install_rpath: command_rpath)
 
+# Outside plugins/ in the build folder, where GStreamer would load it in its search for plugins.
+mpi = dependency('ompi-c', required: get_option('mpi'), include_type: 'system')
+if mpi.found()
+  shared_module('mpi', 'plugins/train/mpi/mpi.c', name_prefix: '', dependencies: [pythia, mpi],
+    install: true, install_dir: get_option('libdir') / 'gst-pythia', install_rpath: plugin_rpath)
+endif
+
 subdir('tools/manual')
 subdir('packaging')
 subdir('tests')

@@ -70,13 +70,27 @@ static gboolean is_chosen(const char *choice, const PtDeviceInfo *info, guint po
   return strcasestr(info->name, choice) != NULL;
 }
 
+/* Under mpirun, the ranks on one machine take turns among the devices that are like the first. */
+static const PtDeviceInfo *share_out(const GPtrArray *chosen) {
+  const PtDeviceInfo *first = chosen->pdata[0];
+  const char *rank = g_getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+  guint alike = 1;
+  while (alike < chosen->len &&
+         g_str_equal(((PtDeviceInfo *)chosen->pdata[alike])->name, first->name))
+    alike++;
+  return chosen->pdata[rank ? g_ascii_strtoull(rank, NULL, 10) % alike : 0];
+}
+
 static const PtDeviceInfo *choose(const char *choice, GError **error) {
   const GPtrArray *devices = pt_device_list(error);
   if (!devices)
     return NULL;
+  g_autoptr(GPtrArray) chosen = g_ptr_array_new();
   for (guint i = 0; i < devices->len; i++)
     if (is_chosen(choice, devices->pdata[i], i))
-      return devices->pdata[i];
+      g_ptr_array_add(chosen, devices->pdata[i]);
+  if (chosen->len > 0)
+    return share_out(chosen);
   g_set_error(error, PT_CL_ERROR, CL_DEVICE_NOT_FOUND,
               "no OpenCL device matches \"%s\"; `pythia devices` lists them", choice);
   return NULL;

@@ -39,6 +39,7 @@ plugin_sources = {
   'train': [
     'train/lossplot.c',
     'train/plugin.c',
+    'train/ranks.c',
     'train/trainsink.c',
   ],
   'forecast': [

@@ -166,6 +166,9 @@ PtTensor *pt_store_claim(PtStore *store, const PtClaim *claim) {
                                .rate = claim->measured ? 0 : pt_store_rate(store, claim->group),
                                .measured = claim->measured,
                                .inherited = claim->backbone != NULL};
+    parameter->claim = *claim;
+    parameter->claim.name = parameter->name;
+    parameter->claim.group = g_intern_string(claim->group);
     parameter->tensor->learns = parameter->rate > 0;
     if (parameter->inherited && parameter->tensor->learns)
       parameter->anchor = original(store, claim, rows);

@@ -4,8 +4,21 @@
 #include "core/model/safetensors.h"
 #include "core/tensor/linear.h"
 
+typedef enum { PT_START_RANDOM, PT_START_ZERO, PT_START_ONE, PT_START_NORMAL } PtStart;
+
+typedef struct {
+  const char *name, *group;
+  int rows, columns; /* 0 rows make a vector */
+  PtStart start;
+  const PtSafetensors *backbone; /* the checkpoint that it is inherited from, or NULL */
+  gboolean averaged;             /* claim its moving average instead, if it learns */
+  double size;                   /* if not 0: the bound of random values, or the value for "one" */
+  gboolean measured;
+} PtClaim;
+
 typedef struct {
   char *name;
+  PtClaim claim; /* the first that was made on it */
   int rank;
   PtTensor *tensor;   /* the optimiser changes it in place, and raises its version */
   double rate;        /* relative; 0 for one that does not learn */
@@ -55,18 +68,6 @@ double pt_store_rate(const PtStore *store, const char *group);
 
 /* Whether the model's folder has parameters whose names start with `prefix`. */
 gboolean pt_store_has(const PtStore *store, const char *prefix);
-
-typedef enum { PT_START_RANDOM, PT_START_ZERO, PT_START_ONE, PT_START_NORMAL } PtStart;
-
-typedef struct {
-  const char *name, *group;
-  int rows, columns; /* 0 rows make a vector */
-  PtStart start;
-  const PtSafetensors *backbone; /* the checkpoint that it is inherited from, or NULL */
-  gboolean averaged;             /* claim its moving average instead, if it learns */
-  double size;                   /* if not 0: the bound of random values, or the value for "one" */
-  gboolean measured;
-} PtClaim;
 
 /* The parameter, borrowed from the store. If it is new it must be learning, and starts from values
  * that depend only on its name and the seed. Otherwise the tensor carries an error. */

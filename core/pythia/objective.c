@@ -1,6 +1,5 @@
 #include "core/pythia/objective.h"
 
-#include "core/series/ticket.h"
 #include "core/tensor/gradient.h"
 #include "core/tensor/loss.h"
 #include "core/tensor/mix.h"
@@ -26,10 +25,14 @@ static gboolean has_truth(const PtSubject *subject, int patch, int size) {
 
 /* Terms that average the supervised queries of each subject that has any; returns how many do. */
 static int supervise(const PtLatentProblem *problem, GArray *terms) {
-  g_autoptr(GRand) random = pt_random_new(problem->seed, "supervision");
-  int subjects = 0;
+  g_autoptr(GRand) random = NULL;
+  int subjects = 0, window = 0;
   for (guint s = 0; s < problem->queries->subjects->len; s++) {
     const PtSubject *subject = pt_queries_subject(problem->queries, s);
+    if (s == 0 || subject->window != subject[-1].window) {
+      g_clear_pointer(&random, g_rand_free);
+      random = pt_ticket_random(problem->ticket, "supervision", window++);
+    }
     g_autoptr(GArray) known = pt_indices_new();
     for (int j = 0; j < subject->count; j++)
       if (has_truth(subject, j, problem->queries->patch_size))
@@ -98,18 +101,17 @@ static PtTensor *reference_loss(const PtLatentProblem *problem, const PtTensor *
   return sum_of(penalties, 1.F / (float)subjects);
 }
 
-gboolean pt_latent_loss(const PtLatentProblem *problem, PtLatentLoss *loss) {
+void pt_latent_loss(const PtLatentProblem *problem, PtLatentLoss *loss) {
   g_autoptr(GArray) terms = pt_terms_new();
-  int subjects = supervise(problem, terms);
+  int subjects = loss->subjects = supervise(problem, terms);
   if (subjects == 0)
-    return FALSE;
+    return;
   g_autoptr(PtTensor) t = pt_gather(problem->targets, NULL, problem->queries->tokens);
   loss->jepa = average(pt_direction_error(problem->world, t), terms, subjects);
   loss->scale = average(pt_scale_error(problem->world, t), terms, subjects);
   if (problem->reference != PT_REFERENCE_NONE && problem->correction &&
       problem->correction->answers)
     loss->reference = reference_loss(problem, t, terms, subjects);
-  return TRUE;
 }
 
 /* The scaled error that seasonal naive makes in the history, about half a horizon ahead. */
@@ -130,7 +132,7 @@ static float difficulty(const PtSubject *subject) {
 }
 
 PtTensor *pt_pinball_loss(const PtBackbone *backbone, const PtQueries *queries,
-                          const PtTensor *scaled, gboolean relative) {
+                          const PtTensor *scaled, gboolean relative, int *count) {
   g_autoptr(GArray) terms = pt_terms_new();
   int size = queries->patch_size, observed = 0, patch = 0;
   g_autofree float *truth = g_new(float, (gsize)scaled->rows *size);
@@ -151,6 +153,7 @@ PtTensor *pt_pinball_loss(const PtBackbone *backbone, const PtQueries *queries,
     subject += row == subject->tokens;
     patch += row->forecast ? row->n_future : 0;
   }
+  *count = observed;
   if (observed == 0)
     return NULL;
   float levels[PT_MAX_LEVELS];

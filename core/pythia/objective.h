@@ -3,6 +3,7 @@
 
 #include "core/model/backbone.h"
 #include "core/pythia/correction.h"
+#include "core/series/ticket.h"
 
 typedef enum {
   PT_REFERENCE_ADAPTIVE,
@@ -20,20 +21,21 @@ typedef struct {
   PtReference reference;
   int most_patches; /* that a subject is supervised on; a longer horizon gets a random run of them
                      */
-  guint64 seed;
+  const PtTicket *ticket;
 } PtLatentProblem;
 
 typedef struct {
   PtTensor *jepa, *scale, *reference; /* equations 2, 3 and 4; the last may be NULL */
+  int subjects;                       /* that they are means over */
 } PtLatentLoss;
 
-/* FALSE if no query has an outcome. */
-gboolean pt_latent_loss(const PtLatentProblem *problem, PtLatentLoss *loss);
+/* Leaves the terms NULL if no query has an outcome. */
+void pt_latent_loss(const PtLatentProblem *problem, PtLatentLoss *loss);
 void pt_latent_loss_clear(PtLatentLoss *loss);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PtLatentLoss, pt_latent_loss_clear)
 
-/* The mean over the backbone's levels and the outcomes' steps, in scaled units; NULL if there are
- * no such steps. `scaled` is as read_out() gives it. With `relative`, each target's is divided by
- * the naive error in its history, as scores are. */
+/* The mean over the backbone's levels and the outcomes' steps, in scaled units; NULL if the
+ * `count` of such steps is 0. `scaled` is as read_out() gives it. With `relative`, each target's is
+ * divided by the naive error in its history, as scores are. */
 PtTensor *pt_pinball_loss(const PtBackbone *backbone, const PtQueries *queries,
-                          const PtTensor *scaled, gboolean relative);
+                          const PtTensor *scaled, gboolean relative, int *count);

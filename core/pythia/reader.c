@@ -44,13 +44,19 @@ static void list_choices(Choice *choices, const char *text) {
   choices[STATED_LEVEL].gain = share;
 }
 
+static GRand *noise_for(const PtTicket *ticket, const char *purpose, const PtReading *reading) {
+  g_autofree char *own = g_strconcat(purpose, " ", reading->text, NULL);
+  return ticket ? pt_ticket_random(ticket, own, reading->window) : NULL;
+}
+
 /* Each row is a text's vector, and whether it states a percentage. */
 static PtTensor *upload_vectors(PtDevice *device, const PtTexts *texts, const GArray *readings,
-                                GRand *noise) {
+                                const PtTicket *ticket) {
   int width = texts->width + 1;
   g_autofree float *rows = g_new(float, (gsize)readings->len *width);
   for (guint r = 0; r < readings->len; r++) {
     const char *text = g_array_index(readings, PtReading, r).text;
+    g_autoptr(GRand) noise = noise_for(ticket, "vector", &g_array_index(readings, PtReading, r));
     const float *vector = pt_texts_find(texts, text);
     float *row = rows + (gsize)r * width;
     for (int i = 0; i < texts->width; i++)
@@ -60,10 +66,11 @@ static PtTensor *upload_vectors(PtDevice *device, const PtTexts *texts, const GA
   return pt_tensor_upload(device, rows, (int)readings->len, width);
 }
 
-static GArray *list_words(const GArray *readings, GRand *noise) {
+static GArray *list_words(const GArray *readings, const PtTicket *ticket) {
   GArray *terms = pt_terms_new();
   pt_terms_add(terms, 0, 0, 0);
   for (guint r = 0; r < readings->len; r++) {
+    g_autoptr(GRand) noise = noise_for(ticket, "words", &g_array_index(readings, PtReading, r));
     g_autoptr(GArray) words = pt_hash_words(g_array_index(readings, PtReading, r).text, BUCKETS);
     for (guint i = 0; i < words->len; i++)
       if (!noise || g_rand_double(noise) >= WORD_DROPOUT)

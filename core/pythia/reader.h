@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/model/scope.h"
+#include "core/series/ticket.h"
 #include "core/text/texts.h"
 
 /* A distribution is kept as this many equally likely gains. */
@@ -11,14 +12,15 @@
 typedef struct {
   const char *text;
   gboolean pinned;        /* the event has a value, which overrides this in the horizon */
+  int window;             /* its place in the batch */
   double gains[PT_GAINS]; /* ascending */
 } PtReading;
 
 typedef struct {
   PtStore *store;
   const PtTexts *texts;
-  double doubt; /* an event does nothing if that is at least this likely */
-  GRand *noise; /* blurs the texts, in training; or NULL */
+  double doubt;          /* an event does nothing if that is at least this likely */
+  const PtTicket *noise; /* seeds the blurring of texts, in training; or NULL */
 } PtEventReader;
 
 /* Fills in the gains of `readings`, a GArray of at least one PtReading, and returns their scores

@@ -67,7 +67,8 @@ static void find_places(PtSteering *self, guint index) {
     if (isnan(event->start) || first > last)
       continue;
     g_array_append_vals(self->places, (&(Place){index, event, (int)first, (int)last}), 1);
-    g_array_append_vals(self->readings, (&(PtReading){event->text, !isnan(event->value)}), 1);
+    g_array_append_vals(self->readings,
+                        (&(PtReading){event->text, !isnan(event->value), (int)index}), 1);
   }
 }
 
@@ -192,7 +193,7 @@ static double observe_gain(const PtWindow *window, const Place *place, const PtF
   return size > 0 ? MAX(1 + change / size, 0) : NAN;
 }
 
-PtTensor *pt_steering_loss(const PtSteering *self, const GPtrArray *plain) {
+PtTensor *pt_steering_loss(const PtSteering *self, const GPtrArray *plain, int *count) {
   g_autofree double *gains = g_new(double, self->places->len);
   g_autoptr(GArray) terms = pt_terms_new();
   for (guint i = 0; i < self->places->len; i++) {
@@ -205,6 +206,7 @@ PtTensor *pt_steering_loss(const PtSteering *self, const GPtrArray *plain) {
   }
   for (guint i = 0; i < terms->len; i++)
     g_array_index(terms, PtTerm, i).weight /= (float)terms->len;
+  *count = (int)terms->len;
   if (terms->len == 0)
     return NULL;
   g_autoptr(PtTensor) errors = pt_reading_errors(self->scores, self->readings, gains);

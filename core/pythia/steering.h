@@ -23,5 +23,5 @@ PtSteering *pt_steering_new(const PtEventReader *reader, GPtrArray *windows);
 PtForecast *pt_steer(const PtSteering *self, guint index, const PtForecast *plain);
 
 /* The mean error of the readings whose true gains are known, or shown by the outcomes beside
- * `plain`, a PtForecast for each plain window. NULL if there are none. */
-PtTensor *pt_steering_loss(const PtSteering *self, const GPtrArray *plain);
+ * `plain`, a PtForecast for each plain window. NULL if their `count` is 0. */
+PtTensor *pt_steering_loss(const PtSteering *self, const GPtrArray *plain, int *count);

@@ -141,19 +141,19 @@ GPtrArray *pt_draw_batch(PtCorpus *corpus, const PtSampling *sampling, const PtT
                          GError **error) {
   g_autoptr(GRand) random = pt_random_new(ticket->seed, "corpus");
   g_autoptr(GPtrArray) windows = pt_windows_new();
-  int run = MAX(sampling->batch_size / RUNS_PER_BATCH, SHORTEST_RUN);
+  int size = sampling->batch_size * ticket->ranks, run = MAX(size / RUNS_PER_BATCH, SHORTEST_RUN);
   gboolean limited = sampling->distinct > 0 && !ticket->validation;
-  while ((int)windows->len < sampling->batch_size) {
+  while ((int)windows->len < size) {
     /* Under a limit, the ticket only picks among numbered runs that never change. */
     int number = limited ? g_rand_int_range(random, 0, (sampling->distinct - 1) / run + 1) : 0;
     g_autofree char *purpose = g_strdup_printf("corpus run %d", number);
     g_autoptr(GRand) fixed = limited ? pt_random_new(sampling->seed, purpose) : NULL;
     int count = limited ? MIN(run, sampling->distinct - number * run) : run;
     Draw draw = {corpus, sampling, ticket->validation, limited ? fixed : random};
-    if (!draw_run(&draw, windows, MIN((int)windows->len + count, sampling->batch_size), error))
+    if (!draw_run(&draw, windows, MIN((int)windows->len + count, size), error))
       return NULL;
   }
   if (sampling->batch_values > 0)
-    trim(windows, sampling->batch_values);
+    trim(windows, (gint64)sampling->batch_values * ticket->ranks);
   return g_steal_pointer(&windows);
 }

@@ -9,8 +9,35 @@ PtTicket *pt_ticket_new(guint64 run_seed, gboolean validation, int step, int ind
   g_autoptr(GRand) random = pt_random_new(run_seed, purpose);
   guint64 high = g_rand_int(random);
   PtTicket *ticket = g_atomic_rc_box_new0(PtTicket);
-  *ticket = (PtTicket){high << 32 | g_rand_int(random), validation, step, index};
+  *ticket =
+      (PtTicket){high << 32 | g_rand_int(random), validation, step, index, .ranks = 1, .weight = 1};
   return ticket;
+}
+
+static int first_of_rank(const PtTicket *ticket, int rank, int total) {
+  return (int)((gint64)total * rank / ticket->ranks);
+}
+
+gboolean pt_ticket_takes(const PtTicket *ticket, int index, int total) {
+  int first = first_of_rank(ticket, ticket->rank, total);
+  return index == first ||
+         (index > first && index < first_of_rank(ticket, ticket->rank + 1, total));
+}
+
+void pt_ticket_take(PtTicket *ticket, GPtrArray *windows) {
+  int total = (int)windows->len;
+  if (total == 0)
+    return;
+  ticket->first = first_of_rank(ticket, ticket->rank, total);
+  int count = first_of_rank(ticket, ticket->rank + 1, total) - ticket->first;
+  ticket->weight = (double)count / total;
+  g_ptr_array_remove_range(windows, 0, ticket->first);
+  g_ptr_array_set_size(windows, MAX(count, 1));
+}
+
+GRand *pt_ticket_random(const PtTicket *ticket, const char *purpose, int index) {
+  g_autofree char *own = g_strdup_printf("%s %d", purpose, ticket->first + index);
+  return pt_random_new(ticket->seed, own);
 }
 
 GRand *pt_random_new(guint64 seed, const char *purpose) {

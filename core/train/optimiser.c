@@ -42,6 +42,10 @@ void pt_optimiser_add(PtOptimiser *self, const PtTensor *loss, float weight) {
   pt_backward(loss, weight, self->gradients);
 }
 
+GHashTable *pt_optimiser_gradients(const PtOptimiser *self) {
+  return self->gradients;
+}
+
 static Memory *memory_of(PtOptimiser *self, const PtParameter *parameter) {
   Memory *memory = g_hash_table_lookup(self->memories, parameter);
   if (memory)

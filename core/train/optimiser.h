@@ -23,6 +23,9 @@ void pt_optimiser_free(PtOptimiser *self);
 /* Adds the gradient of `weight` times `loss` to those of the next update. */
 void pt_optimiser_add(PtOptimiser *self, const PtTensor *loss, float weight);
 
+/* Those gathered so far, as pt_backward() keeps them. Borrowed. */
+GHashTable *pt_optimiser_gradients(const PtOptimiser *self);
+
 typedef struct {
   double rate, gradient_norm, anchor_loss;
 } PtUpdate;

@@ -52,6 +52,8 @@ static gboolean restore(PtRun *run, GError **error) {
   run->best = get_number(state, "best");
   run->best_step = get_count(state, "best_step");
   run->setbacks = get_count(state, "setbacks");
+  if (!pt_run_writes(run))
+    return TRUE;
   off_t logged = lseek(fileno(run->log), 0, SEEK_END);
   return ftruncate(fileno(run->log), MIN(logged, get_count(state, "log_bytes"))) == 0 ||
          fail_to_write(run, error);
@@ -66,12 +68,26 @@ static void remove_leftovers(const char *folder) {
   }
 }
 
-PtRun *pt_run_open(const char *folder, GError **error) {
-  g_autoptr(PtRun) run = g_new(PtRun, 1);
+static PtRun *run_new(const char *folder) {
+  PtRun *run = g_new(PtRun, 1);
   *run = (PtRun){.folder = g_strdup(folder),
                  .state_path = g_build_filename(folder, "state.safetensors", NULL),
                  .log_path = g_build_filename(folder, "log.jsonl", NULL),
                  .best = INFINITY};
+  return run;
+}
+
+PtRun *pt_run_follow(const char *folder, GError **error) {
+  g_autoptr(PtRun) run = run_new(folder);
+  if (!g_file_test(run->state_path, G_FILE_TEST_EXISTS))
+    return pt_fail_null(error, PT_ERROR_SETTING,
+                        "%s cannot see the run in %s; choose a folder that every machine shares",
+                        g_get_host_name(), folder);
+  return restore(run, error) ? g_steal_pointer(&run) : NULL;
+}
+
+PtRun *pt_run_open(const char *folder, GError **error) {
+  g_autoptr(PtRun) run = run_new(folder);
   gboolean begun = g_file_test(run->state_path, G_FILE_TEST_EXISTS);
   g_autofree char *config = g_build_filename(folder, "config.json", NULL);
   if (!begun && g_file_test(config, G_FILE_TEST_EXISTS))
@@ -101,6 +117,8 @@ gboolean pt_run_identify(PtRun *run, const char *identity, GError **error) {
 }
 
 gboolean pt_run_log(PtRun *run, JsonObject *record, GError **error) {
+  if (!pt_run_writes(run))
+    return TRUE;
   g_autofree char *line = pt_json_format(record, FALSE);
   return (fprintf(run->log, "%s\n", line) >= 0 && fflush(run->log) == 0) ||
          fail_to_write(run, error);

@@ -14,7 +14,7 @@
 
 typedef struct {
   char *folder, *state_path, *log_path;
-  FILE *log; /* locked, which keeps a second run out */
+  FILE *log; /* locked, which keeps a second run out; NULL for a follower */
   char *identity;
 
   int step;    /* updates made */
@@ -25,6 +25,14 @@ typedef struct {
 
 /* Starts a run, or continues the one in `folder` and cuts its log back to its state. */
 PtRun *pt_run_open(const char *folder, GError **error);
+
+/* Reads where the run that another process has opened stands. A follower writes nothing. */
+PtRun *pt_run_follow(const char *folder, GError **error);
+
+static inline gboolean pt_run_writes(const PtRun *run) {
+  return run->log != NULL;
+}
+
 void pt_run_free(PtRun *run);
 
 /* Fails if the run was begun with another `identity`: whatever must not change on the way. */

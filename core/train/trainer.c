@@ -1,5 +1,9 @@
 #include "core/train/trainer.h"
 
+#include "core/tensor/gradient.h"
+#include "core/tensor/rows.h"
+#include "core/train/pool.h"
+
 #include <math.h>
 
 #define SMOOTHING 0.05
@@ -10,6 +14,7 @@ struct PtTrainer {
   PtTrainerSettings settings;
   PtOptimiser *optimiser;
   gboolean validating, owes_validation, unsaved;
+  gboolean deserted;  /* by another rank */
   int batches;        /* of the update or validation in hand */
   JsonObject *record; /* their mean losses */
   double smooth_loss;
@@ -52,7 +57,7 @@ gboolean pt_run_is_over(const PtRun *run, const PtTrainerSettings *settings) {
 }
 
 gboolean pt_trainer_is_done(const PtTrainer *self) {
-  return !self->owes_validation && pt_run_is_over(self->run, &self->settings);
+  return self->deserted || (!self->owes_validation && pt_run_is_over(self->run, &self->settings));
 }
 
 double pt_trainer_loss(const PtTrainer *self) {
@@ -60,7 +65,7 @@ double pt_trainer_loss(const PtTrainer *self) {
 }
 
 gboolean pt_trainer_save(PtTrainer *self, GError **error) {
-  if (!self->unsaved || self->owes_validation)
+  if (!self->unsaved || self->owes_validation || !pt_run_writes(self->run))
     return TRUE;
   if (!self->validating && !pt_model_save(self->model, self->run->folder, error))
     return FALSE;
@@ -70,19 +75,32 @@ gboolean pt_trainer_save(PtTrainer *self, GError **error) {
   return !self->unsaved;
 }
 
-static gboolean add_to_record(PtTrainer *self, const char *name, const PtTensor *loss, int batches,
-                              GError **error) {
-  g_autoptr(GBytes) bytes = pt_tensor_read(loss, error);
-  if (!bytes)
-    return FALSE;
-  double value = *(const float *)g_bytes_get_data(bytes, NULL);
-  json_object_set_double_member(self->record, name,
-                                json_object_get_double_member_with_default(self->record, name, 0) +
-                                    value / batches);
-  return isfinite(value) ||
-         pt_fail(error, PT_ERROR_MODEL,
-                 "the loss is not finite at step %d; %s keeps the last good checkpoint",
-                 self->run->step + 1, self->run->folder);
+/* One read serves the loss and all its terms. */
+static gboolean add_to_record(PtTrainer *self, const char *name, const PtTensor *loss,
+                              GHashTable *terms, double weight, GError **error) {
+  g_autoptr(GList) names =
+      terms ? g_list_sort(g_hash_table_get_keys(terms), (GCompareFunc)strcmp) : NULL;
+  g_autoptr(PtTensor) column = pt_detach(loss);
+  for (GList *each = names; each; each = each->next)
+    pt_tensor_replace(&column, pt_concatenate(column, g_hash_table_lookup(terms, each->data)));
+  names = g_list_prepend(names, (gpointer)name);
+  g_autoptr(GBytes) bytes = pt_tensor_read(column, error);
+  const float *value = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+  for (GList *each = names; bytes && each; each = each->next, value++)
+    json_object_set_double_member(
+        self->record, each->data,
+        json_object_get_double_member_with_default(self->record, each->data, 0) + weight * *value);
+  return bytes != NULL;
+}
+
+static gboolean check_record(const PtTrainer *self, GError **error) {
+  g_autoptr(GList) values = json_object_get_values(self->record);
+  for (GList *value = values; value; value = value->next)
+    if (!isfinite(json_node_get_double(value->data)))
+      return pt_fail(error, PT_ERROR_MODEL,
+                     "the loss is not finite at step %d; %s keeps the last good checkpoint",
+                     self->run->step + 1, self->run->folder);
+  return TRUE;
 }
 
 static gboolean write_record(PtTrainer *self, GError **error) {
@@ -103,7 +121,7 @@ static gboolean end_validation(PtTrainer *self, GError **error) {
   double loss = json_object_get_double_member(self->record, "validation");
   gboolean better = loss < run->best;
   pt_store_settle(self->model->store);
-  if (better && !pt_model_save(self->model, run->folder, error))
+  if (better && pt_run_writes(run) && !pt_model_save(self->model, run->folder, error))
     return FALSE;
   run->best = better ? loss : run->best;
   run->best_step = better ? run->step : run->best_step;
@@ -115,6 +133,10 @@ static gboolean end_validation(PtTrainer *self, GError **error) {
 static gboolean end_update(PtTrainer *self, GError **error) {
   const PtTrainerSettings *settings = &self->settings;
   PtUpdate update;
+  /* Only a finite loss shows that the last update left weights worth keeping. */
+  if (g_timer_elapsed(self->since_save, NULL) >= settings->save_every &&
+      !pt_trainer_save(self, error))
+    return FALSE;
   if (!pt_optimiser_update(self->optimiser, self->run->step, &update, error))
     return FALSE;
   pt_store_settle(self->model->store);
@@ -132,20 +154,18 @@ static gboolean end_update(PtTrainer *self, GError **error) {
 }
 
 gboolean pt_trainer_take(PtTrainer *self, const PtTensor *loss, GHashTable *terms,
-                         gboolean validation, GError **error) {
+                         const PtTicket *ticket, GError **error) {
+  gboolean validation = ticket && ticket->validation;
   int batches = validation ? self->settings.validation_batches : self->settings.accumulate;
-  if (!add_to_record(self, validation ? "validation" : "loss", loss, batches, error))
-    return FALSE;
-  /* Only a finite loss shows that the last update left weights worth keeping. */
-  if (self->batches == 0 && g_timer_elapsed(self->since_save, NULL) >= self->settings.save_every &&
-      !pt_trainer_save(self, error))
-    return FALSE;
-  g_autoptr(GList) names =
-      terms ? g_list_sort(g_hash_table_get_keys(terms), (GCompareFunc)strcmp) : NULL;
-  for (GList *name = names; name; name = name->next)
-    if (!add_to_record(self, name->data, g_hash_table_lookup(terms, name->data), batches, error))
-      return FALSE;
+  double weight = (ticket ? ticket->weight : 1) / batches;
+  /* The gradient is queued first, so that the device works on while the host waits for the loss. */
   if (!validation)
-    pt_optimiser_add(self->optimiser, loss, 1.F / (float)batches);
-  return ++self->batches < batches || (validation ? end_validation : end_update)(self, error);
+    pt_optimiser_add(self->optimiser, loss, (float)weight);
+  if (!add_to_record(self, validation ? "validation" : "loss", loss, terms, weight, error))
+    return FALSE;
+  if (++self->batches < batches)
+    return TRUE;
+  self->deserted = !pt_pool(self->model, self->record, pt_optimiser_gradients(self->optimiser));
+  return self->deserted ||
+         (check_record(self, error) && (validation ? end_validation : end_update)(self, error));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/model.h"
+#include "core/series/ticket.h"
 #include "core/train/optimiser.h"
 #include "core/train/run.h"
 
@@ -31,9 +32,10 @@ static inline gboolean pt_validates_at(int step, int steps, int every) {
 /* Whether the run has made all its updates, or has run out of patience. */
 gboolean pt_run_is_over(const PtRun *run, const PtTrainerSettings *settings);
 
-/* Takes one batch's `loss`, whose parts `terms` names (name -> PtTensor) for the log. */
+/* Takes one batch's `loss`, whose parts `terms` names (name -> PtTensor) for the log. In a
+ * cluster it is the loss of the share that `ticket` describes; otherwise that may be NULL. */
 gboolean pt_trainer_take(PtTrainer *self, const PtTensor *loss, GHashTable *terms,
-                         gboolean validation, GError **error);
+                         const PtTicket *ticket, GError **error);
 
 /* Whether it wants no more batches. */
 gboolean pt_trainer_is_done(const PtTrainer *self);

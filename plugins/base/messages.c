@@ -1,5 +1,7 @@
 #include "plugins/base/messages.h"
 
+#include "core/train/cluster.h"
+
 static GError *translate(const GError *error, const char *sentence) {
   if (g_error_matches(error, PT_ERROR, PT_ERROR_SETTING))
     return g_error_new_literal(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, sentence);
@@ -18,6 +20,8 @@ void pt_post_error(gpointer element, const GError *error) {
 }
 
 void pt_post_note(gpointer element, const char *format, ...) {
+  if (pt_cluster_rank() > 0)
+    return;
   va_list arguments;
   va_start(arguments, format);
   g_autoptr(GError) note =
@@ -41,5 +45,5 @@ static void report(gpointer element, const char *task, double done, double total
 }
 
 PtProgress pt_bus_progress(gpointer element) {
-  return (PtProgress){report, element};
+  return (PtProgress){pt_cluster_rank() == 0 ? report : NULL, element};
 }

@@ -1,5 +1,6 @@
 #include "plugins/base/source.h"
 
+#include "core/train/cluster.h"
 #include "core/train/trainer.h"
 
 typedef struct {
@@ -10,9 +11,12 @@ static gboolean push_batches(PtSource *self, int seed, gboolean validation, int 
                              GError **error) {
   for (int index = 0; index < count; index++) {
     g_autoptr(PtTicket) ticket = pt_ticket_new(seed, validation, step, index);
+    ticket->ranks = pt_cluster_size();
+    ticket->rank = ticket->ranks > 1 ? pt_cluster_rank() : 0;
     g_autoptr(GPtrArray) windows = PT_STAGE_GET_CLASS(self)->info->create(self, ticket, error);
     if (!windows)
       return FALSE;
+    pt_ticket_take(ticket, windows);
     GstBuffer *batch = pt_batch_new();
     pt_batch_set(batch, "ticket", pt_ticket_get_type(), ticket);
     pt_batch_set(batch, "windows", G_TYPE_PTR_ARRAY, windows);

@@ -47,7 +47,8 @@ typedef struct {
   gboolean (*begin)(gpointer self, GError **error);
   /* Returning FALSE with no error means that a push was refused. */
   gboolean (*process)(gpointer self, GstBuffer *buffer, GError **error);
-  /* A source's windows for one batch, as a function of the ticket's seed and kind alone. */
+  /* A source's windows for one batch, as a function of the ticket's seed and kind alone. There are
+   * `ticket->ranks` times as many as usual, and those that pt_ticket_takes() denies may be NULL. */
   GPtrArray *(*create)(gpointer self, const PtTicket *ticket, GError **error);
   /* A live source's whole stream. It returns soon after `stop` is cancelled. */
   gboolean (*run)(gpointer self, GCancellable *stop, GError **error);

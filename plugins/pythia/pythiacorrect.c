@@ -60,8 +60,7 @@ static gboolean read_schedule(PtCorrect *self, GstBuffer *batch, GError **error)
   if (!self->steer || !context->heeds_events ||
       !(learning || pt_store_has(model->store, "reader.")))
     return TRUE;
-  g_autoptr(GRand) noise =
-      learning && ticket && !ticket->validation ? pt_random_new(ticket->seed, "reader") : NULL;
+  const PtTicket *noise = learning && ticket && !ticket->validation ? ticket : NULL;
   PtEventReader reader = {model->store, pt_batch_get(batch, "texts"), self->doubt, noise};
   g_autoptr(PtSteering) steering = pt_steering_new(&reader, pt_batch_get(batch, "windows"));
   if (!steering || !pt_buffer_check(steering->scores->buffer, error))

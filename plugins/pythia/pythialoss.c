@@ -6,7 +6,10 @@
 #include "core/pythia/objective.h"
 #include "core/pythia/steering.h"
 #include "core/tensor/mix.h"
+#include "core/train/cluster.h"
 #include "plugins/base/stage.h"
+
+#include <math.h>
 
 typedef struct {
   PtStage parent;
@@ -48,17 +51,28 @@ static gpointer need(GstBuffer *batch, const char *name, const char *maker, GErr
   return value;
 }
 
-static void add_term(PtTensor **loss, GHashTable *terms, const char *name, PtTensor *term,
-                     double weight) {
-  if (!term)
+/* The loss of one batch, as it is added up. */
+typedef struct {
+  const PtTicket *ticket;
+  PtTensor *loss;
+  GHashTable *terms;
+  gboolean taught; /* this rank or another has outcomes */
+} Sum;
+
+/* Adds `weight` times a `mean` over `count` things, unless it is NULL, and logs it if it has a
+ * name. Every rank must make the same calls. */
+static void add_term(Sum *sum, const char *name, const PtTensor *mean, int count, double weight) {
+  double factor = pt_cluster_reweigh(count, sum->ticket->weight);
+  sum->taught = sum->taught || !isnan(factor);
+  if (!mean || isnan(factor))
     return;
-  g_hash_table_insert(terms, (gpointer)name, pt_tensor_ref(term));
-  pt_tensor_replace(loss, pt_add(*loss, term, (float)weight));
+  g_autoptr(PtTensor) term = pt_add(NULL, mean, (float)factor);
+  if (name)
+    g_hash_table_insert(sum->terms, (gpointer)name, pt_tensor_ref(term));
+  pt_tensor_replace(&sum->loss, pt_add(sum->loss, term, (float)weight));
 }
 
-static PtTensor *latent_loss(const PtLoss *self, GstBuffer *batch, GHashTable *terms,
-                             GError **error) {
-  const PtTicket *ticket = pt_batch_get(batch, "ticket");
+static gboolean add_latent_loss(const PtLoss *self, GstBuffer *batch, Sum *sum, GError **error) {
   PtLatentProblem problem = {
       .queries = pt_batch_get(batch, "queries"),
       .prediction = need(batch, "prediction", "pythiapredict", error),
@@ -67,46 +81,51 @@ static PtTensor *latent_loss(const PtLoss *self, GstBuffer *batch, GHashTable *t
       .correction = pt_batch_get(batch, "correction"),
       .reference = self->reference,
       .most_patches = self->patches,
-      .seed = ticket ? ticket->seed : 0,
+      .ticket = sum->ticket,
   };
   problem.targets = need(batch, "targets", "pythiaencode targets=true", error);
+  if (*error)
+    return FALSE;
   g_auto(PtLatentLoss) parts = {0};
-  PtTensor *loss = NULL;
-  if (*error || !pt_latent_loss(&problem, &parts))
-    return NULL;
-  add_term(&loss, terms, "jepa", parts.jepa, self->jepa_weight);
-  add_term(&loss, terms, "scale", parts.scale, self->scale_weight);
-  add_term(&loss, terms, "reference", parts.reference, 1);
-  return loss;
+  pt_latent_loss(&problem, &parts);
+  add_term(sum, "jepa", parts.jepa, parts.subjects, self->jepa_weight);
+  add_term(sum, "scale", parts.scale, parts.subjects, self->scale_weight);
+  add_term(sum, "reference", parts.reference, parts.subjects, 1);
+  return TRUE;
 }
 
-static PtTensor *forecast_loss(const PtLoss *self, GstBuffer *batch, GHashTable *terms,
-                               GError **error) {
+static gboolean add_forecast_loss(const PtLoss *self, GstBuffer *batch, Sum *sum, GError **error) {
   const PtModel *model = pt_batch_get(batch, "model");
   const PtSteering *steering = pt_batch_get(batch, "steering");
   const PtTensor *scaled = need(batch, "scaled", "pythiadecode", error);
   if (!scaled)
-    return NULL;
-  PtTensor *loss =
-      self->objective == PINBALL
-          ? pt_pinball_loss(model->backbone, pt_batch_get(batch, "decoded"), scaled, self->relative)
-          : NULL;
+    return FALSE;
+  int steps = 0, readings = 0;
+  g_autoptr(PtTensor) pinball =
+      self->objective == PINBALL ? pt_pinball_loss(model->backbone, pt_batch_get(batch, "decoded"),
+                                                   scaled, self->relative, &steps)
+                                 : NULL;
   g_autoptr(PtTensor) reading =
-      steering ? pt_steering_loss(steering, pt_batch_get(batch, "unsteered")) : NULL;
-  add_term(&loss, terms, "reading", reading, self->objective == PINBALL ? READING_WEIGHT : 1);
-  return loss;
+      steering ? pt_steering_loss(steering, pt_batch_get(batch, "unsteered"), &readings) : NULL;
+  add_term(sum, NULL, pinball, steps, 1);
+  add_term(sum, "reading", reading, readings, self->objective == PINBALL ? READING_WEIGHT : 1);
+  return TRUE;
 }
 
 static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   const PtLoss *self = stage;
+  const PtModel *model = pt_batch_get(batch, "model");
+  const PtTicket *ticket = pt_batch_get(batch, "ticket");
   g_autoptr(GHashTable) terms =
       g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)pt_tensor_unref);
-  g_autoptr(PtTensor) loss = self->objective == LATENT ? latent_loss(self, batch, terms, error)
-                                                       : forecast_loss(self, batch, terms, error);
-  if (!loss)
-    return !*error && pt_fail(error, PT_ERROR_INPUT,
-                              "a batch has no outcomes to learn from; use corpussrc, or "
-                              "serieswindow outcomes=true");
+  Sum sum = {ticket ? ticket : &(PtTicket){.weight = 1}, .terms = terms};
+  if (!(self->objective == LATENT ? add_latent_loss : add_forecast_loss)(self, batch, &sum, error))
+    return FALSE;
+  if (!sum.taught)
+    return pt_fail(
+        error, PT_ERROR_INPUT,
+        "a batch has no outcomes to learn from; use corpussrc, or serieswindow outcomes=true");
+  g_autoptr(PtTensor) loss = sum.loss ? sum.loss : pt_tensor_zeros(model->store->device, 1, 1);
   pt_batch_set(batch, "loss", pt_tensor_get_type(), loss);
   pt_batch_set(batch, "terms", G_TYPE_HASH_TABLE, terms);
   return pt_buffer_check(loss->buffer, error);

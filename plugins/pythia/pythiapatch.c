@@ -21,7 +21,7 @@ typedef struct {
 
   PtModel *model;
   char *chain;
-  guint64 batches;
+  int batches; /* so far without a ticket */
 } PtPatch;
 
 enum { FORECAST, MASKED, BOTH };
@@ -141,12 +141,13 @@ static PtWindow *pose_task(const PtPatch *self, const PtWindow *window, GRand *r
 
 static GPtrArray *choose_views(PtPatch *self, GstBuffer *batch) {
   const GPtrArray *windows = pt_batch_get(batch, "windows");
-  const PtTicket *ticket = pt_batch_get(batch, "ticket");
-  g_autoptr(GRand) random = self->tasks == FORECAST
-                                ? NULL
-                                : pt_random_new(ticket ? ticket->seed : self->batches++, "tasks");
+  g_autoptr(PtTicket) ticket = pt_ticket_ref(pt_batch_get(batch, "ticket"));
+  if (!ticket && self->tasks != FORECAST)
+    ticket = pt_ticket_new(0, FALSE, 0, self->batches++);
   GPtrArray *views = pt_windows_new();
   for (guint i = 0; i < windows->len; i++) {
+    g_autoptr(GRand) random =
+        self->tasks == FORECAST ? NULL : pt_ticket_random(ticket, "tasks", (int)i);
     g_autoptr(PtWindow) read = pt_counters_difference(windows->pdata[i]);
     g_autoptr(PtWindow) posed = pose_task(self, read, random);
     g_ptr_array_add(views,

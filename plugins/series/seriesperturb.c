@@ -67,8 +67,8 @@ static void reset(gpointer stage) {
 /* Each change to each window has a generator of its own, so that turning one change on leaves the
  * others as they were. */
 static GRand *random_for(const PtTicket *ticket, const char *change, guint index) {
-  g_autofree char *purpose = g_strdup_printf("seriesperturb %s %u", change, index);
-  return pt_random_new(ticket->seed, purpose);
+  g_autofree char *purpose = g_strdup_printf("seriesperturb %s", change);
+  return pt_ticket_random(ticket, purpose, (int)index);
 }
 
 static void add_events(const PtSeriesPerturb *self, const PtTicket *ticket, guint index,

@@ -35,8 +35,10 @@ static gboolean open_source(gpointer stage, GError **error) {
 static GPtrArray *create(gpointer stage, const PtTicket *ticket, G_GNUC_UNUSED GError **error) {
   const PtSeriesTestSource *self = stage;
   GPtrArray *windows = pt_windows_new();
-  for (int i = 0; i < self->batch_size; i++)
-    g_ptr_array_add(windows, pt_generator_make(&self->generator, ticket->seed, i));
+  for (int i = 0, total = self->batch_size * ticket->ranks; i < total; i++)
+    g_ptr_array_add(windows, pt_ticket_takes(ticket, i, total)
+                                 ? pt_generator_make(&self->generator, ticket->seed, i)
+                                 : NULL);
   return windows;
 }
 

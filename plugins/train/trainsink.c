@@ -3,12 +3,14 @@
  *   corpussrc location=data ! pythiaforecast ! pythialoss
  *     ! trainsink location=run learn=decoder.* steps=500
  *
- * Upstream it tells pythiapatch which parameters learn, and a source which batches to make. */
+ * Upstream it tells pythiapatch which parameters learn, and a source which batches to make.
+ * Under mpirun it trains together with the other ranks, and only rank 0 writes. */
 #include "core/model/manifest.h"
 #include "core/tensor/gradient.h"
 #include "core/train/trainer.h"
 #include "plugins/base/source.h"
 #include "plugins/train/lossplot.h"
+#include "plugins/train/ranks.h"
 
 #include <math.h>
 
@@ -23,6 +25,7 @@ typedef struct {
 
   PtRun *run;
   gboolean asked;                  /* by a model, how it is to be trained */
+  gboolean scheduled;              /* a source has asked which batches to make */
   int epoch_batches, held_batches; /* as a source that works in epochs has said, or else 0 */
   gint64 next_plot;                /* monotonic time */
   PtTrainer *trainer;
@@ -94,12 +97,30 @@ static PtTrainerSettings effective_settings(const PtTrainSink *self) {
   return settings;
 }
 
+/* The other ranks read the run once rank 0 has opened it. */
+static PtRun *open_run(const char *folder, GError **error) {
+  if (!pt_cluster_enter(error))
+    return NULL;
+  PtRun *run = pt_cluster_rank() == 0 ? pt_run_open(folder, error) : NULL;
+  if (*error)
+    return NULL;
+  g_autoptr(GPtrArray) present = pt_cluster_meet(g_variant_new("()"));
+  if (!present) {
+    g_clear_pointer(&run, pt_run_free);
+    pt_cluster_leave(TRUE, error);
+    return NULL;
+  }
+  return run ? run : pt_run_follow(folder, error);
+}
+
 static gboolean open_sink(gpointer stage, GError **error) {
   PtTrainSink *self = stage;
   if (!self->location)
     return pt_fail(error, PT_ERROR_SETTING, "trainsink needs a location, the folder for the run");
-  self->run = pt_check_rules(self->learn, error) ? pt_run_open(self->location, error) : NULL;
-  self->asked = self->failed = FALSE;
+  self->run = pt_check_rules(self->learn, error) && pt_find_ranks(self, error)
+                  ? open_run(self->location, error)
+                  : NULL;
+  self->asked = self->scheduled = self->failed = FALSE;
   self->epoch_batches = self->held_batches = 0;
   return self->run != NULL;
 }
@@ -112,6 +133,7 @@ static void close_sink(gpointer stage) {
     pt_post_error(self, error);
   g_clear_pointer(&self->trainer, pt_trainer_free);
   g_clear_pointer(&self->run, pt_run_free);
+  pt_cluster_leave(FALSE, NULL);
 }
 
 static gboolean answer(gpointer stage, GstStructure *question) {
@@ -130,6 +152,7 @@ static gboolean answer(gpointer stage, GstStructure *question) {
   }
   if (!gst_structure_has_name(question, PT_SCHEDULE_QUESTION))
     return FALSE;
+  self->scheduled = TRUE;
   gst_structure_set(question, "seed", G_TYPE_INT, self->seed, "first", G_TYPE_INT, self->run->step,
                     "steps", G_TYPE_INT, steps, "accumulate", G_TYPE_INT, s.accumulate,
                     "validate-every", G_TYPE_INT, s.validate_every, "validation-batches",
@@ -151,6 +174,25 @@ static gboolean fail_as_stale(PtTrainSink *self, GError **error) {
                  element ? GST_OBJECT_NAME(element) : "a queue");
 }
 
+/* Ranks that each read a whole stream would all learn the same thing. */
+static gboolean check_source(const PtTrainSink *self, GError **error) {
+  return self->scheduled || pt_cluster_size() == 1 ||
+         pt_fail(error, PT_ERROR_SETTING,
+                 "ranks cannot share a stream; train on a file or a folder, or without mpirun");
+}
+
+static gboolean agree(const PtTrainSink *self, const char *identity, GError **error) {
+  g_autoptr(GString) text = g_string_new(identity);
+  g_string_append_printf(text, ", step %d", self->run->step);
+  for (const PtProperty *property = properties; property->name; property++) {
+    g_auto(GValue) value = G_VALUE_INIT;
+    g_object_get_property(G_OBJECT(self), property->name, &value);
+    g_autofree char *setting = gst_value_serialize(&value);
+    g_string_append_printf(text, ", %s=%s", property->name, setting);
+  }
+  return pt_cluster_agree(text->str, error);
+}
+
 static gboolean begin(PtTrainSink *self, GstBuffer *batch, GError **error) {
   PtModel *model = pt_batch_get(batch, "model");
   if (!self->asked || !model->store->rules)
@@ -161,7 +203,9 @@ static gboolean begin(PtTrainSink *self, GstBuffer *batch, GError **error) {
   g_autofree char *chain = pt_manifest_chain(model->manifest);
   g_autofree char *identity = g_strdup_printf("model %.8s, stages \"%s\", learn=%s, seed=%d",
                                               weights, chain, self->learn, self->seed);
-  if (!pt_needs_gradient(pt_batch_get(batch, "loss")))
+  if (!check_source(self, error) || !agree(self, identity, error))
+    return FALSE;
+  if (pt_cluster_total(pt_needs_gradient(pt_batch_get(batch, "loss"))) == 0)
     return pt_fail(error, PT_ERROR_SETTING,
                    "the loss depends on none of the parameters in learn=%s", self->learn);
   if (!pt_run_identify(self->run, identity, error))
@@ -176,7 +220,7 @@ static gboolean begin(PtTrainSink *self, GstBuffer *batch, GError **error) {
 
 static gboolean plot_now_and_then(PtTrainSink *self, GError **error) {
   gint64 now = g_get_monotonic_time();
-  if (now < self->next_plot)
+  if (now < self->next_plot || !pt_run_writes(self->run))
     return TRUE;
   self->next_plot = now + (gint64)SECONDS_BETWEEN_PLOTS * G_USEC_PER_SEC;
   return pt_plot_losses(self->run, error);
@@ -189,7 +233,7 @@ static gboolean train(PtTrainSink *self, GstBuffer *batch, GError **error) {
   if (!pt_is_fresh(loss))
     return fail_as_stale(self, error);
   if ((!self->trainer && !begin(self, batch, error)) || pt_trainer_is_done(self->trainer) ||
-      !pt_trainer_take(self->trainer, loss, pt_batch_get(batch, "terms"), validation, error))
+      !pt_trainer_take(self->trainer, loss, pt_batch_get(batch, "terms"), ticket, error))
     return FALSE;
   PtTrainerSettings settings = effective_settings(self);
   if (validation && ticket->step > 0 && ticket->index + 1 == settings.validation_batches &&
@@ -213,8 +257,10 @@ static gboolean finish(gpointer stage, GError **error) {
   PtTrainSink *self = stage;
   const PtRun *run = self->run;
   self->failed = self->trainer && !pt_trainer_save(self->trainer, error);
-  if (self->failed)
+  if (self->failed || !check_source(self, error) || !pt_cluster_leave(TRUE, error))
     return FALSE;
+  if (!pt_run_writes(run))
+    return TRUE;
   if (run->step == 0)
     return pt_fail(error, PT_ERROR_INPUT, "the input ended before the first update");
   if (!isfinite(run->best))

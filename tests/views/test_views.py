@@ -99,7 +99,9 @@ def test_seasonal_naive_is_the_same_in_these_views(around, view):
 
 def test_differences_give_the_last_value_half_of_a_drift(around):
     line = 50 - 2.0 * np.arange(20)
-    ours = values_of(around({"a": line}, "difference=true", "forecastnaive method=last quantiles=0.5"))
+    ours = values_of(
+        around({"a": line}, "difference=true", "forecastnaive method=last quantiles=0.5")
+    )
     np.testing.assert_allclose(ours[:, 0], line[-1] - np.arange(1, 6))
 
 
