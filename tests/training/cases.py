@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tests.support.command import launch
-from tests.support.models import load_safetensors, make_model, save_safetensors, variant
+from tests.support.models import CONFIGS, load_safetensors, make_model, save_safetensors, variant
 from tests.support.series import hours, stack, wave, write_csv
 
 STEPS, RATE = 20, 1e-3
@@ -38,6 +38,7 @@ class Case:
     masked: bool = False
     activation: str = "relu"
     covariate: bool = True
+    backbone: str = "small"
 
     def words(self, *names):
         return " ".join(f"{k}={str(v).lower()}" for k, v in self.settings.items() if k in names)
@@ -63,6 +64,12 @@ CASES = {
     "direct": Case(f"{OWN},readout,{DECODER}", settings={"reg": False, "width": 24}, anchor=1e-3),
     "backbone": Case("*", activation="gelu"),
     "backbone_alone": Case("*", covariate=False),
+    "third_stage1": Case(f"{OWN},encoder=0.1", True, anchor=1e3, backbone="three-text"),
+    "third_direct": Case(f"{OWN},readout,{DECODER}", anchor=1e-3, backbone="three-text"),
+    "third_stage2": Case(
+        f"readout,{DECODER}", settings={"history": False}, masked=True, backbone="three-text"
+    ),
+    "third_backbone": Case("*", backbone="three-text"),
 }
 
 
@@ -129,7 +136,14 @@ def pipeline(case, folder, model, run, sink, loss=""):
 def prepare(case, folder):
     """Returns the backbone and the model to start from, every weight of which is random and not 0."""
     write_inputs(folder)
-    config = variant(d_model=16, d_ff=24, d_kv=8, num_layers=7, feed_forward_proj=case.activation)
+    config = variant(
+        base=CONFIGS[case.backbone],
+        d_model=16,
+        d_ff=24,
+        d_kv=8,
+        num_layers=7,
+        feed_forward_proj=case.activation,
+    )
     backbone = make_model(folder / "backbone", config=config)
     if case.learn == "*":
         return backbone, backbone

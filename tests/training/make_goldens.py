@@ -1,17 +1,19 @@
-"""Rewrites goldens/ from PyTorch: tools/with-peers -m tests.training.make_goldens"""
+"""Rewrites goldens/ from PyTorch: tools/with-peers -m tests.training.make_goldens [CASE...]"""
 
 import datetime
 import math
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import torch
-from chronos import Chronos2Pipeline
 
+from tests.parity.library import load
 from tests.support.models import load_safetensors
 from tests.support.series import START
 from tests.training import cases
+from tests.training.third import ThirdPythia
 from tools.bench.torch_pythia import PATCH, Event, Pythia, Window
 from tools.bench.torch_trainer import Trainer
 
@@ -57,8 +59,8 @@ def window(case, name, seen_until):
 def train(case, folder):
     backbone, start = cases.prepare(case, folder)
     own = {} if start == backbone else load_safetensors(start / "model.safetensors")
-    library = Chronos2Pipeline.from_pretrained(backbone, dtype=torch.float32).model
-    model = Pythia(
+    library = load(backbone).model
+    model = (ThirdPythia if library.config.model_type == "chronos3" else Pythia)(
         library, {name: torch.tensor(array) for name, array in own.items()}, case.settings
     )
     trainer = Trainer(model, case.learn, case.latent, cases.STEPS, cases.RATE, case.anchor)
@@ -92,10 +94,10 @@ def train(case, folder):
 
 
 def main():
-    for name, case in cases.CASES.items():
+    for name in sys.argv[1:] or cases.CASES:
         with tempfile.TemporaryDirectory() as scratch:
             np.savez_compressed(
-                Path(__file__).parent / "goldens" / name, **train(case, Path(scratch))
+                Path(__file__).parent / "goldens" / name, **train(cases.CASES[name], Path(scratch))
             )
 
 
