@@ -188,9 +188,12 @@ static void configure(Chronos3 *self, PtJsonReader config) {
 static void add_to_embedding(PtChronos *base, PtLoader *loader) {
   Chronos3 *self = (Chronos3 *)base;
   int width = base->base.width;
-  if (!base->base.patching.prefixed)
+  PtName sentinel = pt_name("text.sentinel");
+  if (!base->base.patching.prefixed) {
+    pt_loader_forbid(loader, sentinel, pt_name("text layers, but no \"text_config\""));
     return;
-  self->sentinel = pt_load_array(loader, pt_name("text.sentinel"), "weight", 1, width);
+  }
+  self->sentinel = pt_load_array(loader, sentinel, "weight", 1, width);
   self->frame =
       pt_chronos_load_residual_block(base, loader, "frame.mlp", PT_FRAME_FEATURES, width, NULL);
 }

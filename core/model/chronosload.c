@@ -140,11 +140,8 @@ void pt_chronos_load(PtChronos *self, PtLoader *loader, PtChronosAdditions addit
                      PtProgress progress) {
   const PtBackbone *base = &self->base;
   const char *final_norm = "encoder.final_layer_norm";
-  PtName extra = pt_name("encoder.block.%d.layer.0.layer_norm.weight", base->n_blocks);
-  if (!loader->error && g_hash_table_contains(loader->file->arrays, extra.text))
-    g_set_error(&loader->error, PT_ERROR, PT_ERROR_MODEL,
-                "%s does not match its config: it has more than %d blocks", loader->file->path,
-                base->n_blocks);
+  pt_loader_forbid(loader, pt_name("encoder.block.%d.layer.0.layer_norm", base->n_blocks),
+                   pt_name("more than %d blocks", base->n_blocks));
   if (loader->error)
     return;
 

@@ -27,6 +27,13 @@ void pt_loader_enter(PtLoader *loader, const char *group, const char *prefix, gb
   loader->live = loader->after_learner || !loader->file->path || (decoding && latents_learn(store));
 }
 
+void pt_loader_forbid(PtLoader *loader, PtName name, PtName what) {
+  PtName array = pt_name("%s.weight", name.text);
+  if (!loader->error && g_hash_table_contains(loader->file->arrays, array.text))
+    g_set_error(&loader->error, PT_ERROR, PT_ERROR_MODEL, "%s does not match its config: it has %s",
+                loader->file->path, what.text);
+}
+
 /* Borrowed from the store. 0 rows make a vector. */
 static PtTensor *claim(PtLoader *loader, PtName name, const char *part, int rows, int columns) {
   PtName full = pt_name("%s.%s", name.text, part);

@@ -33,6 +33,10 @@ typedef struct {
 
 PtName pt_name(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Fails if the checkpoint has NAME.weight, which its config leaves no place for; `what` describes
+ * the surplus. */
+void pt_loader_forbid(PtLoader *loader, PtName name, PtName what);
+
 /* The shape of a linear module, and how it is to be packed. */
 typedef struct {
   int outputs, inputs;

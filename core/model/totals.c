@@ -35,6 +35,8 @@ PtTotalsHead *pt_totals_load(const PtChronos *model, PtLoader *loader, int n_lay
   self->model = model;
   self->n_layers = n_layers;
   loader->live = loader->retrained = FALSE;
+  pt_loader_forbid(loader, pt_name(NAME ".layers.%d.layer_norm", 2 * n_layers),
+                   pt_name("more than %d aggregation layers", n_layers));
   self->input = pt_chronos_load_residual_block(model, loader, NAME ".token_block",
                                                count_inputs(backbone), backbone->width, NULL);
   for (int i = 0; i < QUERIES; i++) {

@@ -115,7 +115,7 @@ TEAM_KERNEL void turn_heads_backward(global float *dx, global float *d_gains, gl
                   i, head.pairs);
   }
   float total = sum_spans(team, products);
-  if (d_heads && head.part == QUERY && MEMBER == 0)
+  if (MEMBER == 0 && d_heads && head.part == QUERY)
     d_heads[get_group_id(1) * heads + head.number] = total * head.log_keys;
   float along = head.part == VALUE ? 0 : total * head.factor / width;
   EACH_SPAN (i, head.pairs) {
