@@ -9,32 +9,27 @@
 
 #define PATHS 9
 
-static GPtrArray *fail_as_infinite(const PtWindow *window, int row, GError **error) {
-  return pt_fail_null(error, PT_ERROR_MODEL,
-                      "the forecast of \"%s\" is not finite: its values are near the limit of a "
-                      "double, or the model's weights are damaged",
-                      window->names[row]);
-}
-
-static gboolean unscale_row(const PtBackbone *backbone, PtForecast *forecast, int index,
-                            const PtTokenRow *row, const float *scaled) {
-  int size = backbone->patching.size, n_levels = backbone->n_levels;
+/* `scaled` holds `patches` of `size` steps. */
+static gboolean unscale_row(PtForecast *forecast, int index, PtScale scale, const float *scaled,
+                            int patches, int size) {
+  int n_levels = forecast->n_levels;
   gboolean finite = TRUE;
-  forecast->deviations[index] = row->scale.deviation;
-  for (int step = 0; step < MIN(forecast->window->horizon, row->n_future * size); step++) {
+  forecast->deviations[index] = scale.deviation;
+  for (int step = 0; step < MIN(forecast->window->horizon, patches * size); step++) {
     double *values = pt_forecast_at(forecast, index, step);
     for (int q = 0; q < n_levels; q++) {
-      values[q] =
-          pt_scale_undo(row->scale, scaled[(step / size * n_levels + q) * size + step % size]);
+      values[q] = pt_scale_undo(scale, scaled[(step / size * n_levels + q) * size + step % size]);
       finite = finite && isfinite(values[q]);
     }
   }
   return finite;
 }
 
-/* The forecasts of one pass, with a row for each row that was read out. */
+/* The forecasts of one pass, with a row for each row that was read out. A total is one patch of one
+ * step, and a sum comes as a mean. */
 static GPtrArray *unscale(const PtBackbone *backbone, const GPtrArray *windows,
-                          const PtTokens *tokens, const PtTensor *scaled, GError **error) {
+                          const PtTokens *tokens, const PtTensor *scaled, PtTotal total,
+                          GError **error) {
   g_autoptr(GBytes) bytes = pt_tensor_read(scaled, error);
   if (!bytes)
     return NULL;
@@ -44,11 +39,19 @@ static GPtrArray *unscale(const PtBackbone *backbone, const GPtrArray *windows,
   for (guint w = 0; w < windows->len; w++) {
     const PtWindow *window = windows->pdata[w];
     int n_rows = rows[window->n_rows - 1].forecast ? window->n_rows : window->n_targets;
+    int patches = total ? 1 : rows->n_future, times = total == PT_TOTAL_SUM ? rows->horizon : 1;
     PtForecast *forecast = pt_forecast_new(window, n_rows, backbone->levels, backbone->n_levels);
     g_ptr_array_add(forecasts, forecast);
-    for (int r = 0; r < n_rows; next += (gsize)rows[r++].n_future * scaled->columns)
-      if (!unscale_row(backbone, forecast, r, rows + r, next))
-        return fail_as_infinite(window, r, error);
+    for (int r = 0; r < n_rows; r++, next += (gsize)patches * scaled->columns) {
+      PtScale scale = rows[r].scale;
+      scale.mean *= times;
+      scale.deviation *= times;
+      if (!unscale_row(forecast, r, scale, next, patches, scaled->columns / backbone->n_levels))
+        return pt_fail_null(error, PT_ERROR_MODEL,
+                            "the forecast of \"%s\" is not finite: its values are near the limit "
+                            "of a double, or the model's weights are damaged",
+                            window->names[r]);
+    }
     rows += window->n_rows;
   }
   return g_steal_pointer(&forecasts);
@@ -84,7 +87,7 @@ static GPtrArray *follow_path(const PtBackbone *backbone, const GPtrArray *forec
                                              (PtTokenOptions){.cross_learning = cross_learning});
   g_autoptr(PtTensor) states = backbone->class->embed(backbone, tokens);
   g_autoptr(PtTensor) scaled = backbone->class->read_out(backbone, states, tokens, 0);
-  return unscale(backbone, windows, tokens, scaled, error);
+  return unscale(backbone, windows, tokens, scaled, PT_TOTAL_NONE, error);
 }
 
 static void merge_step(double *merged, const PtForecast *const *paths, int row, int step) {
@@ -116,7 +119,7 @@ static gboolean add_chunk(const PtBackbone *backbone, const GPtrArray *forecasts
 
 GPtrArray *pt_read_forecasts(const PtBackbone *backbone, const GPtrArray *windows,
                              const PtTokens *tokens, const PtTensor *scaled, GError **error) {
-  g_autoptr(GPtrArray) forecasts = unscale(backbone, windows, tokens, scaled, error);
+  g_autoptr(GPtrArray) forecasts = unscale(backbone, windows, tokens, scaled, PT_TOTAL_NONE, error);
 
   for (int done = pt_backbone_reach(backbone); forecasts; done += pt_backbone_reach(backbone)) {
     g_autoptr(GPtrArray) unfinished = g_ptr_array_new();
@@ -186,29 +189,8 @@ static PtWindow *as_one_step(const PtWindow *window, PtTotal total) {
 GPtrArray *pt_read_totals(const PtBackbone *backbone, const GPtrArray *windows,
                           const PtTokens *tokens, const PtTensor *scaled, PtTotal total,
                           GError **error) {
-  g_autoptr(GBytes) bytes = pt_tensor_read(scaled, error);
-  if (!bytes)
-    return NULL;
-  const float *next = g_bytes_get_data(bytes, NULL);
-  const PtTokenRow *rows = pt_tokens_row(tokens, 0);
-  g_autoptr(GPtrArray) forecasts = pt_forecasts_new();
-  for (guint w = 0; w < windows->len; w++) {
-    const PtWindow *window = windows->pdata[w];
-    g_autoptr(PtWindow) step = as_one_step(window, total);
-    PtForecast *forecast =
-        pt_forecast_new(step, window->n_targets, backbone->levels, backbone->n_levels);
-    g_ptr_array_add(forecasts, forecast);
-    int steps = total == PT_TOTAL_SUM ? window->horizon : 1;
-    for (int r = 0; r < window->n_targets; r++) {
-      double *values = pt_forecast_at(forecast, r, 0);
-      forecast->deviations[r] = rows[r].scale.deviation;
-      for (int q = 0; q < backbone->n_levels; q++) {
-        values[q] = steps * pt_scale_undo(rows[r].scale, *next++);
-        if (!isfinite(values[q]))
-          return fail_as_infinite(window, r, error);
-      }
-    }
-    rows += window->n_rows;
-  }
-  return g_steal_pointer(&forecasts);
+  g_autoptr(GPtrArray) steps = pt_windows_new();
+  for (guint w = 0; w < windows->len; w++)
+    g_ptr_array_add(steps, as_one_step(windows->pdata[w], total));
+  return unscale(backbone, steps, tokens, scaled, total, error);
 }
