@@ -1,15 +1,16 @@
 /* swap FIRST CHANGE...: changes pythiaforecast's properties while batches queue up before it. Each
  * argument is a list such as "model=a,precision=int8", and each change waits for a batch that
  * follows the last. It prints what the bus says and each new model that batches carry, and aborts
- * if a batch is lost. */
+ * if a batch is lost, or if a model gets views that are not its default. */
 #include "core/model/model.h"
 #include "plugins/base/stage.h"
 
 #include <stdio.h>
 
-#define LINE                                                                    \
-  "seriestestsrc batches=2147483647 batch-size=2 context=64 horizon=8 ! queue " \
-  "max-size-buffers=4 ! pythiaforecast name=model ! fakesink"
+#define LINE                                                                                 \
+  "seriestestsrc batches=2147483647 batch-size=2 context=64 horizon=8 ! queue "              \
+  "max-size-buffers=4 ! seriesviews ! pythiaforecast name=model ! forecastblend name=end ! " \
+  "fakesink"
 
 static struct {
   GMutex lock;
@@ -35,6 +36,21 @@ static GstPadProbeReturn leave(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *probe
   seen.last = g_steal_pointer(&now);
   g_cond_signal(&seen.more);
   return GST_PAD_PROBE_OK;
+}
+
+static GstPadProbeReturn check_views(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *probe,
+                                     G_GNUC_UNUSED gpointer unused) {
+  GstBuffer *batch = GST_PAD_PROBE_INFO_BUFFER(probe);
+  const PtModel *model = pt_batch_get(batch, "model");
+  g_assert_cmpint(pt_batch_get(batch, "views") != NULL, ==,
+                  model->backbone->class->customs.views_by_default);
+  return GST_PAD_PROBE_OK;
+}
+
+static void watch(GstElement *pipeline, const char *name, GstPadProbeCallback callback) {
+  g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(pipeline), name);
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(element, "src");
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, callback, NULL, NULL);
 }
 
 static void wait_for_batches(void) {
@@ -66,9 +82,10 @@ int main(int argc, char **argv) {
   gst_init(&argc, &argv);
   g_autoptr(GstElement) pipeline = gst_parse_launch(LINE, NULL);
   g_autoptr(GstElement) model = gst_bin_get_by_name(GST_BIN(pipeline), "model");
-  g_autoptr(GstPad) end = gst_element_get_static_pad(model, "src");
+
   g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
-  gst_pad_add_probe(end, GST_PAD_PROBE_TYPE_BUFFER, leave, NULL, NULL);
+  watch(pipeline, "model", check_views);
+  watch(pipeline, "end", leave);
   set(model, argv[1]);
   g_assert_cmpint(gst_element_set_state(pipeline, GST_STATE_PLAYING), !=, GST_STATE_CHANGE_FAILURE);
   wait_for_batches();

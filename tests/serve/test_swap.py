@@ -44,8 +44,9 @@ def trained(model, tmp_path_factory):
     return folder / "run"
 
 
-def test_no_batch_is_lost_or_reordered(models):
-    turns = [models("small"), models("odd")] * 5
+@pytest.mark.parametrize("other", ["odd", "three"])
+def test_no_batch_is_lost_or_reordered(models, other):
+    turns = [models("small"), models(other)] * 5
     carried, said = swap(*(f"model={name}" for name in turns))
     assert carried == [f"{name} f32" for name in turns]
     assert said == [

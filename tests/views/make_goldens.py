@@ -3,11 +3,10 @@
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-import torch
-from chronos import Chronos3Pipeline
-from numpy import savez_compressed
 
+from tests.parity.library import load
 from tests.support.models import make_model
 from tests.views.cases import CASES, LEVELS, PANELS, SWITCHES
 
@@ -34,11 +33,10 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for model in sorted({model for case in CASES.values() for model in case.models}):
-            source = make_model(folder / model, model)
-            pipeline = Chronos3Pipeline.from_pretrained(source, dtype=torch.float32)
+            pipeline = load(make_model(folder / model, model))
             cases = {name: case for name, case in CASES.items() if model in case.models}
             goldens = {name: forecast(pipeline, case, folder) for name, case in cases.items()}
-            savez_compressed(Path(__file__).parent / "goldens" / model, **goldens)
+            np.savez_compressed(Path(__file__).parent / "goldens" / model, **goldens)
 
 
 if __name__ == "__main__":

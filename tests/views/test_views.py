@@ -152,3 +152,38 @@ def test_views_are_never_printed_as_forecasts():
         "! forecastnaive ! forecastformat ! fdsink"
     )
     assert done.stdout == "" and "seriesviews needs forecastblend" in done.stderr
+
+
+def test_raw_and_totals_are_one_pass_of_chronos3(models, tmp_path):
+    path = write_csv(tmp_path / "in.csv", {"time": hours(90), "y": wave(90), "n": counts(90, 1)})
+
+    def values(*words):
+        return values_of(pythia("forecast", path, "--model", models("three-text"), *words))
+
+    fast = values("--quality", "fast", "--floor", "none")
+    assert (values("--raw") == fast).all() and np.abs(values("--floor", "none") - fast).max() > 0.1
+    total, plain = (values("--total", "max", *more) for more in ([], ["--quality", "fast"]))
+    assert (total[0] == plain[0]).all() and (total[1] == plain[1].round()).all()
+
+
+def test_a_pythia_on_chronos3_defaults_to_one_pass(models, tmp_path):
+    path = write_csv(tmp_path / "in.csv", {"time": hours(300), "y": wave(300)})
+    words = ["--context", 32, "--horizon", 16, "--batch-size", 2, "--steps", 1]
+    run = tmp_path / "run"
+    done = pythia(
+        "train",
+        "direct",
+        path,
+        "--model",
+        models("three"),
+        "-o",
+        run,
+        *words,
+        "validation-batches=0",
+    )
+    assert done.returncode == 0, done.stderr
+    usual, fast, best = (
+        values_of(pythia("forecast", path, "--model", run, *more))
+        for more in ([], ["--quality", "fast"], ["--quality", "best"])
+    )
+    assert (usual == fast).all() and np.abs(best - fast).max() > 0.1
