@@ -14,6 +14,7 @@
     <file>forecaster.pipeline</file>
     <file>impute.pipeline</file>
     <file>perturbation.pipeline</file>
+    <file>probe.pipeline</file>
     <file>reader.pipeline</file>
     <file>representation.pipeline</file>
     <file>schedule.pipeline</file>

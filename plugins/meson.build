@@ -36,6 +36,11 @@ plugin_sources = {
     'pythia/textembed.c',
     'pythia/trial.c',
   ],
+  'latent': [
+    'latent/latentprobe.c',
+    'latent/plugin.c',
+    'latent/probeplot.c',
+  ],
   'train': [
     'train/lossplot.c',
     'train/plugin.c',
@@ -76,6 +81,7 @@ plugin_sources = {
 }
 
 plugin_dependencies = {
+  'latent': chart,
   'train': chart,
   'forecast': chart,
   'mqtt': dependency('libmosquitto', version: '>= 2.0'),

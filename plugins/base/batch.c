@@ -31,3 +31,14 @@ gpointer pt_batch_get(GstBuffer *batch, const char *name) {
 void pt_batch_set(GstBuffer *batch, const char *name, GType type, gconstpointer value) {
   gst_structure_set(contents(batch), name, type, value, NULL);
 }
+
+GStrv pt_batch_list(GstBuffer *batch, GType type) {
+  const GstStructure *values = contents(batch);
+  g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+  for (int i = 0; values && i < gst_structure_n_fields(values); i++) {
+    const char *name = gst_structure_nth_field_name(values, i);
+    if (gst_structure_has_field_typed(values, name, type) && pt_batch_get(batch, name))
+      g_strv_builder_add(names, name);
+  }
+  return g_strv_builder_end(names);
+}

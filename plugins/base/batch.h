@@ -37,3 +37,6 @@ gpointer pt_batch_get(GstBuffer *batch, const char *name);
 
 /* Adds a reference to `value`, of the boxed `type`, to a writable batch. */
 void pt_batch_set(GstBuffer *batch, const char *name, GType type, gconstpointer value);
+
+/* The names that have a value of `type`, in the order in which they were added. */
+GStrv pt_batch_list(GstBuffer *batch, GType type);

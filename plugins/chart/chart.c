@@ -89,6 +89,13 @@ PtChart pt_chart_new(PtPicture *picture, int panel, int panels) {
                    .legend_left = right};
 }
 
+PtChart pt_chart_column(PtChart chart, int column, int columns) {
+  double width = (chart.right - chart.left + 2 * MARGIN) / columns;
+  chart.left += column * width;
+  chart.legend_left = chart.right = chart.left + width - 2 * MARGIN;
+  return chart;
+}
+
 static double x_pixel(const PtChart *chart, double x) {
   return chart->left +
          (x - chart->x.from) / (chart->x.to - chart->x.from) * (chart->right - chart->left);
@@ -131,6 +138,12 @@ static void draw_segment(const PtChart *chart, double x, double y, double dx, do
   stroke(chart, colour, width);
 }
 
+static void write_title(const PtChart *chart, const char *title) {
+  cairo_set_font_size(chart->cairo, 1.25 * FONT_SIZE);
+  write_text(chart, chart->left, chart->top - MARGIN, 0, title, PT_INK);
+  cairo_set_font_size(chart->cairo, FONT_SIZE);
+}
+
 double pt_tick_distance(PtRange range, int count) {
   double wanted = (range.to - range.from) / count, power = pow(10, floor(log10(wanted)));
   return power * (wanted > 7 * power ? 10 : wanted > 3 * power ? 5 : wanted > 1.4 * power ? 2 : 1);
@@ -156,9 +169,19 @@ void pt_chart_frame(PtChart *chart, const char *title, PtRange x, PtRange y) {
     draw_segment(chart, chart->left, at, chart->right - chart->left, 0, GRID, 1);
     write_text(chart, chart->left - MARGIN / 2.0, at, 1, labels[i], FAINT_INK);
   }
-  cairo_set_font_size(chart->cairo, 1.25 * FONT_SIZE);
-  write_text(chart, chart->left, chart->top - MARGIN, 0, title, PT_INK);
-  cairo_set_font_size(chart->cairo, FONT_SIZE);
+  write_title(chart, title);
+}
+
+void pt_chart_plane(PtChart *chart, const char *title, PtRange x, PtRange y) {
+  double width = chart->right - chart->left, height = chart->bottom - chart->top;
+  double pixel = MAX((x.to - x.from) / (width - 2 * MARGIN), (y.to - y.from) / (height - 2 * MARGIN));
+  PtPoint centre = {x.from / 2 + x.to / 2, y.from / 2 + y.to / 2};
+  pixel = pixel > 0 ? pixel : 1 + fabs(centre.x) + fabs(centre.y);
+  chart->x = (PtRange){centre.x - pixel * width / 2, centre.x + pixel * width / 2};
+  chart->y = (PtRange){centre.y - pixel * height / 2, centre.y + pixel * height / 2};
+  cairo_rectangle(chart->cairo, floor(chart->left) + 0.5, floor(chart->top) + 0.5, floor(width), floor(height));
+  stroke(chart, GRID, 1);
+  write_title(chart, title);
 }
 
 void pt_chart_tick(const PtChart *chart, double x, const char *label) {
@@ -210,4 +233,10 @@ void pt_chart_band(const PtChart *chart, PtCurve low, PtCurve high, PtColour col
     cairo_fill(chart->cairo);
   else
     stroke(chart, colour, 12);
+}
+
+void pt_chart_join(const PtChart *chart, PtPoint from, PtPoint to, PtColour colour, double width) {
+  cairo_move_to(chart->cairo, x_pixel(chart, from.x), y_pixel(chart, from.y));
+  cairo_line_to(chart->cairo, x_pixel(chart, to.x), y_pixel(chart, to.y));
+  stroke(chart, colour, width);
 }

@@ -1,4 +1,4 @@
-/* Line charts on Cairo, stacked in a PNG or SVG picture. */
+/* Charts on Cairo, stacked in a PNG or SVG picture. */
 #pragma once
 
 #include "core/common.h"
@@ -42,8 +42,14 @@ typedef struct {
 /* Chart `panel` of `panels`, from the top. */
 PtChart pt_chart_new(PtPicture *picture, int panel, int panels);
 
+/* The part of `chart` that is column `column` of `columns`, from the left. */
+PtChart pt_chart_column(PtChart chart, int column, int columns);
+
 /* Sets the ranges, and draws the title and the vertical axis. Call it first. */
 void pt_chart_frame(PtChart *chart, const char *title, PtRange x, PtRange y);
+
+/* The same for a map, which has one scale for both directions, a border and no axis. */
+void pt_chart_plane(PtChart *chart, const char *title, PtRange x, PtRange y);
 
 /* A round distance between about `count` ticks. */
 double pt_tick_distance(PtRange range, int count);
@@ -61,3 +67,10 @@ typedef struct {
 
 void pt_chart_line(const PtChart *chart, PtCurve curve, PtColour colour);
 void pt_chart_band(const PtChart *chart, PtCurve low, PtCurve high, PtColour colour);
+
+typedef struct {
+  double x, y;
+} PtPoint;
+
+/* A straight line that is `width` pixels wide, or a dot if it has no length. */
+void pt_chart_join(const PtChart *chart, PtPoint from, PtPoint to, PtColour colour, double width);

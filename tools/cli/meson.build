@@ -14,6 +14,7 @@ cli_sources = files(
   'impute.c',
   'models.c',
   'options.c',
+  'probe.c',
   'run.c',
   'runner.c',
   'signals.c',
