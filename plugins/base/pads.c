@@ -68,13 +68,17 @@ static gboolean ensure_started(PtStage *self, GError **error) {
   return pt_stage_private(self)->started || pt_stage_start_stream(self, caps, error);
 }
 
+static gboolean reads_forecasts(const PtStageInfo *info) {
+  for (const PtNeed *need = info->reads; need->name; need++)
+    if (g_str_equal(need->name, "forecasts"))
+      return TRUE;
+  return FALSE;
+}
+
 /* A live stream's batch without windows is only for the stages that read forecasts. */
 static gboolean is_not_for(const PtStageInfo *info, GstBuffer *batch) {
   const GPtrArray *windows = info->flow == PT_FLOW_FILTER ? pt_batch_get(batch, "windows") : NULL;
-  for (const PtNeed *need = info->reads; need->name; need++)
-    if (g_str_equal(need->name, "forecasts"))
-      return FALSE;
-  return windows && windows->len == 0;
+  return windows && windows->len == 0 && !reads_forecasts(info);
 }
 
 static gboolean process(PtStage *self, GstBuffer **buffer, GError **error) {
@@ -186,8 +190,11 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *taken) {
 
 static gboolean answer_query(GstPad *pad, GstObject *parent, GstQuery *query) {
   const PtStageInfo *info = pt_stage_info(parent);
-  if (GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM && info->answer &&
-      info->answer(parent, gst_query_writable_structure(query)))
+  gboolean custom = GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM;
+  if (custom && reads_forecasts(info) &&
+      gst_structure_has_name(gst_query_get_structure(query), PT_FORECASTS_QUESTION))
+    return TRUE;
+  if (custom && info->answer && info->answer(parent, gst_query_writable_structure(query)))
     return TRUE;
   return gst_pad_query_default(pad, parent, query);
 }

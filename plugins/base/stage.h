@@ -104,6 +104,9 @@ void pt_stage_gauge(gpointer self, const char *name, double value);
  * and "fixed-lengths" that its context and reach are the lengths to use unless the user says. */
 #define PT_LIMITS_QUESTION "pythia-limits"
 
+/* A question that the base class answers, with nothing, for a stage that reads "forecasts". */
+#define PT_FORECASTS_QUESTION "pythia-reads-forecasts"
+
 /* A question that is answered, with nothing, by a stage that lets events change forecasts. */
 #define PT_EVENTS_QUESTION "pythia-reads-events"
 

@@ -137,6 +137,14 @@ static gboolean forecast_totals(const PtDecode *self, GstBuffer *batch, const Pt
   return totals != NULL;
 }
 
+/* Reading forecasts out makes the host wait for the device, and a loss needs none. */
+static gboolean only_learns(PtDecode *self, GstBuffer *batch) {
+  if (!((const PtModel *)pt_batch_get(batch, "model"))->store->rules)
+    return FALSE;
+  g_autoptr(GstStructure) question = gst_structure_new_empty(PT_FORECASTS_QUESTION);
+  return !pt_stage_ask(self, &question);
+}
+
 static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   PtDecode *self = stage;
   const PtBackbone *backbone = ((const PtModel *)pt_batch_get(batch, "model"))->backbone;
@@ -146,6 +154,10 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
     return forecast_totals(self, batch, backbone, steering, error);
   g_autoptr(PtQueries) queries = pose(batch, backbone, steering);
   g_autoptr(PtTensor) scaled = decode(self, batch, queries);
+  pt_batch_set(batch, "decoded", pt_queries_get_type(), queries);
+  pt_batch_set(batch, "scaled", pt_tensor_get_type(), scaled);
+  if (!pt_batch_get(batch, "steering") && only_learns(self, batch))
+    return pt_buffer_check(scaled->buffer, error);
   g_autoptr(GPtrArray) plain =
       pt_read_forecasts(backbone, queries->windows, queries->layout, scaled, error);
   if (!plain)
@@ -154,8 +166,6 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   for (guint i = 0; i < plain->len; i++)
     g_ptr_array_add(forecasts, steering ? pt_steer(steering, i, plain->pdata[i])
                                         : pt_forecast_ref(plain->pdata[i]));
-  pt_batch_set(batch, "decoded", pt_queries_get_type(), queries);
-  pt_batch_set(batch, "scaled", pt_tensor_get_type(), scaled);
   pt_batch_set(batch, "unsteered", G_TYPE_PTR_ARRAY, plain);
   pt_batch_set_forecasts(batch, forecasts, &self->finish);
   return TRUE;

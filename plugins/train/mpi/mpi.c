@@ -9,12 +9,10 @@
 
 static PtTransport transport;
 
-/* MPI would spin, and take a core from a rank that is still computing. */
-static void await(MPI_Request *request) {
-  for (int done;
-       MPI_Request_get_status(*request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
+/* MPI_Wait() alone would spin, and take a core from a rank that is still computing. */
+static void doze_until_done(MPI_Request request) {
+  for (int done; MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
     g_usleep(POLL_MICROSECONDS);
-  MPI_Wait(request, MPI_STATUS_IGNORE);
 }
 
 static GPtrArray *gather(GBytes *own) {
@@ -22,7 +20,8 @@ static GPtrArray *gather(GBytes *own) {
   g_autofree int *sizes = g_new0(int, transport.size), *starts = g_new0(int, transport.size + 1);
   MPI_Request request;
   MPI_Iallgather(&size, 1, MPI_INT, sizes, 1, MPI_INT, MPI_COMM_WORLD, &request);
-  await(&request);
+  doze_until_done(request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
   for (int rank = 0; rank < transport.size; rank++)
     starts[rank + 1] = starts[rank] + sizes[rank];
   g_autofree char *all = g_malloc0(starts[transport.size]);
