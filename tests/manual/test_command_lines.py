@@ -4,7 +4,7 @@ They run as written, a section at a time in an empty folder with examples/, exce
 
 - training is cut to a few small batches;
 - the folder chronos-3 holds a small seeded model;
-- servers get free ports;
+- servers get free ports, and mpirun keeps to this machine;
 - tools/pythia is the build under test, and tools/check, which is what runs this, is left out.
 """
 
@@ -15,6 +15,7 @@ import subprocess
 
 import pytest
 
+from tests.cluster.test_ranks import MPIRUN
 from tests.manual.pages import blocks, sections
 from tests.support.command import BUILD, PYTHIA, ROOT, STOCK, pythia, run
 from tests.support.models import make_model
@@ -30,6 +31,7 @@ SECTIONS = {
 BRIEFLY = "steps=2 batch-size=2 context=32 validation-batches=1"
 CHANGES = {
     r"^tools/check$": "",
+    r"^mpirun": MPIRUN,
     r"(pythia train .*)": rf"\1 {BRIEFLY}",
     r"(pythia ablate .*)": rf"\1 {BRIEFLY} seeds=1 batches=1",
 }
@@ -90,6 +92,8 @@ def has_forecast(url):
 @pytest.mark.parametrize("section", SECTIONS)
 def test_it_runs_as_written(section, tmp_path):
     terminal, text, streams = Terminal(tmp_path), SECTIONS[section], []
+    if "\nmpirun " in text and not (BUILD / "mpi.so").exists():
+        pytest.skip("the build has no MPI")
     with contextlib.ExitStack() as running:
         if "mqtt://" in text:
             text = text.replace("1883", str(running.enter_context(Broker(tmp_path)).port))
