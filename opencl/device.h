@@ -27,6 +27,8 @@ typedef struct {
 
   GMutex launch_lock;   /* held from setting a kernel's arguments to enqueueing it */
   GHashTable *programs; /* "file options" -> program; launch_lock */
+
+  gsize multiply_adds; /* of the dense products so far; atomic */
 } PtDevice;
 
 /* The PtDeviceInfo of every device, GPUs first. Not owned. Having none is an error. */

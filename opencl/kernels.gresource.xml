@@ -13,6 +13,7 @@
     <file>kernels/norm.cl</file>
     <file>kernels/optimiser.cl</file>
     <file>kernels/pack.cl</file>
+    <file>kernels/peak.cl</file>
     <file>kernels/precision.cl</file>
     <file>kernels/product.cl</file>
     <file>kernels/repack.cl</file>

@@ -5,6 +5,7 @@ opencl_sources = files(
   'launch.c',
   'matrix.c',
   'opencl.c',
+  'peak.c',
   'product.c',
   'program.c',
   'target.c',

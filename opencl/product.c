@@ -42,6 +42,8 @@ static Shares share_dense(PtRows x, const PtMatrix *matrix) {
 /* With `room`, `y` gets lists of that size. */
 static void multiply(PtBuffer *y, PtRows x, const PtMatrix *matrix, PtEpilogue epilogue,
                      Shares shares, int room) {
+  g_atomic_pointer_add(&y->device->multiply_adds,
+                       (gssize)x.rows * matrix->inputs * matrix->outputs);
   int stride = pt_matrix_stride(matrix);
   gsize each = (gsize)pt_pieces(x.rows, shares.down) * stride + whole_chunks(x.width) + PT_CHUNK;
   g_autoptr(PtBuffer) scratch =

@@ -9,7 +9,7 @@
 #include <glib/gstdio.h>
 
 /* Raise this when the tokenizer, the encoder or a kernel changes any bit of a vector. */
-#define VECTORS_VERSION PT_VERSION " 1"
+#define VECTORS_VERSION PT_VERSION " 2"
 
 #define DEFAULT_WIDTH 384
 #define E5_PREFIX "query: "

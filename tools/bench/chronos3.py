@@ -16,7 +16,7 @@ import torch
 from chronos import Chronos3Pipeline
 from chronos.chronos3 import Chronos3Config, Chronos3Model
 
-from tools.bench.compare import CACHE, HORIZON, STRIDE, race, report, time_ours, time_peer
+from tools.bench.timing import CACHE, HORIZON, STRIDE, race, report, time_ours, time_peer
 
 PLAIN = dict.fromkeys(
     (

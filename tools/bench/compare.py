@@ -1,97 +1,119 @@
-"""Times `pythia bench` beside its peers, in turns, and prints a Markdown table.
+"""Times `pythia bench` beside its peers, in turns, and prints Markdown tables.
 
 tools/with-peers -m tools.bench.compare ETTh1.csv.gz --target OT
 """
 
 import argparse
-import json
-import os
+import re
 import statistics
-import subprocess
-import time
-from collections.abc import Callable
+import tempfile
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import torch
 from chronos import Chronos2Pipeline
 
-from tools.bench.peers import Peers, Runner
+from tools.bench.cells import CELLS, Cell, Series
+from tools.bench.peers import Peers
+from tools.bench.timing import (
+    CACHE,
+    MODEL,
+    Timer,
+    bench,
+    race,
+    ratios,
+    report,
+    spread,
+    time_ours,
+    time_peer,
+)
 
-PYTHIA = Path(__file__).parents[2] / "build" / "pythia"
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "gst-pythia" / "peers"
-MODEL = "amazon/chronos-2"
-HORIZON = 64
-STRIDE = 7  # as in pipelines/bench.pipeline
+DEFAULT = "our default"
 
-
-def time_peer(run: Runner, repeats: int) -> float:
-    """The median in milliseconds, after a warm-up, as `pythia bench` takes it."""
-    times = []
-    for _ in range(2 + repeats):
-        start = time.perf_counter()
-        run()
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times[2:])
-
-
-def time_ours(words: list[str], repeats: int) -> float:
-    command = [str(PYTHIA), "bench", "--json", "--repeats", str(repeats), *words]
-    return float(json.loads(subprocess.check_output(command))["milliseconds"])
+# A peer this much slower than another at its precision runs only the first round of a long cell.
+OUTPACED = 1.5
 
 
-def race(
-    timers: dict[str, Callable[[int], float]], rounds: int, repeats: int
+def leave_outpaced(timers: dict[str, Timer], times: dict[str, list[float]]) -> dict[str, Timer]:
+    def is_outpaced(name: str) -> bool:
+        precision = name.split()[0]
+        peers = [
+            each[0] for n, each in times.items() if n.startswith(precision) and "ours" not in n
+        ]
+        return name != DEFAULT and times[name][0] > OUTPACED * min(peers)
+
+    return {name: timer for name, timer in timers.items() if not is_outpaced(name)}
+
+
+def run_cell(
+    cell: Cell, words: list[object], peers: Peers, precisions: list[str], rounds: int
 ) -> dict[str, list[float]]:
-    times: dict[str, list[float]] = {name: [] for name in timers}
-    for _ in range(rounds):
-        for name, timer in timers.items():
-            time.sleep(0.3)  # for the last contender's threads to stop spinning
-            times[name].append(timer(repeats))
+    """Times are named by a precision and a contender."""
+    timers: dict[str, Timer] = {}
+    for precision in precisions:
+        ours = [*words, "--model", MODEL, "--precision", precision]
+        timers[f"{precision} ours"] = partial(time_ours, ours)
+        if precision == precisions[-1]:
+            timers[DEFAULT] = partial(time_ours, words)
+        for name, run in peers.at(precision, "bf16" in precisions).items():
+            timers[f"{precision} {name}"] = partial(time_peer, run)
+    times = race(timers, 1, cell.repeats)
+    later = leave_outpaced(timers, times) if cell.repeats < 9 else timers
+    for name, more in race(later, rounds - 1, cell.repeats).items():
+        times[name] += more
     return times
 
 
-def report(label: str, times: dict[str, list[float]]) -> None:
-    ours = times.pop("ours")
-    medians = {name: statistics.median(each) for name, each in times.items()}
-    fastest = times[min(medians, key=lambda name: medians[name])]
-    ratios = [peer / own for peer, own in zip(fastest, ours, strict=True)]
-    peers = ", ".join(f"{name} {median:.1f}" for name, median in medians.items())
-    spread = f"**{statistics.median(ratios):.2f}** ({min(ratios):.2f}-{max(ratios):.2f})"
-    print(f"| {label} | {statistics.median(ours):.1f} | {peers} | {spread} |", flush=True)
+def compare(values: Series, names: list[str], precisions: list[str], rounds: int) -> None:
+    pipeline = Chronos2Pipeline.from_pretrained(MODEL, dtype=torch.float32)
+    found: dict[str, list[float]] = defaultdict(list)
+    defaults = []
+    print("| cell | precision | ours, ms | peers, ms | ratio to the fastest (range) | of peak |")
+    print("|---|---|---|---|---|---|")
+    for name in names:
+        cell = CELLS[name]
+        series = cell.cut(values)
+        with tempfile.TemporaryDirectory() as folder:
+            words = cell.words(series, Path(folder))
+            times = run_cell(cell, words, Peers(pipeline, cell, series, CACHE), precisions, rounds)
+            for precision in precisions:
+                own = {n.split(" ", 1)[1]: t for n, t in times.items() if n.startswith(precision)}
+                peak = bench(
+                    [*words, "--model", MODEL, "--precision", precision, "--peak"], cell.repeats
+                )
+                found[precision].append(
+                    report(f"{name} | {precision}", own, f"{peak['share']:.0%} of {peak['peak']}")
+                )
+        if "f32" in precisions:
+            gain = ratios(times["f32 PyTorch"], times[DEFAULT])
+            head = ratios(times[DEFAULT], times[f"{precisions[-1]} ours"])
+            defaults.append(f"| {name} | {statistics.median(gain):.1f} | {spread(head)} |")
+    for precision, each in found.items():
+        print(
+            f"{precision}: geometric mean {statistics.geometric_mean(each):.2f}, least {min(each):.2f}"
+        )
+    print(
+        f"| cell | the library's default over ours | ours over the backbone at {precisions[-1]} |"
+    )
+    print("|---|---|---|", *defaults, sep="\n")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file")
     parser.add_argument("--target", required=True)
-    parser.add_argument("--cells", default="1x512,1x2048,32x512", help="SERIESxCONTEXT,...")
+    parser.add_argument("--cells", default=",".join(CELLS), help="default: %(default)s")
     parser.add_argument("--precisions", help="default: those that the CPU has instructions for")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
 
-    has_bf16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
-    precisions = (args.precisions or ("f32,bf16,int8" if has_bf16 else "f32,int8")).split(",")
+    cpu = Path("/proc/cpuinfo").read_text()
+    print(*re.findall(r"(?m)^(?:cpu family|model|model name)\s*: .*", cpu)[:3], sep="; ")
+    precisions = args.precisions or ("f32,bf16,int8" if "avx512_bf16" in cpu else "f32,int8")
     values = pd.read_csv(args.file)[args.target].to_numpy("float32")
-    pipeline = Chronos2Pipeline.from_pretrained(MODEL, dtype=torch.float32)
-    print("| series x context | precision | ours, ms | peers, ms | ratio to the fastest (range) |")
-    print("|---|---|---|---|---|")
-    for cell in args.cells.split(","):
-        series, context = map(int, cell.split("x"))
-        ends = len(values) - STRIDE * np.arange(series)
-        batch = np.stack([values[end - context : end] for end in ends])
-        peers = Peers(pipeline, batch, HORIZON, CACHE)
-        for precision in precisions:
-            words = [args.file, "--target", args.target, "--model", MODEL, "--precision", precision]
-            words += ["--series", str(series), "--context", str(context), "--horizon", str(HORIZON)]
-            timers: dict[str, Callable[[int], float]] = {"ours": partial(time_ours, words)}
-            timers |= {
-                name: partial(time_peer, run) for name, run in peers.at(precision, has_bf16).items()
-            }
-            times = race(timers, args.rounds, repeats=9 if series * context < 8192 else 3)
-            report(f"{series} x {context} | {precision}", times)
+    compare(values, args.cells.split(","), precisions.split(","), args.rounds)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,18 @@
-#include "core/series/window.h"
-#include "opencl/opencl.h"
-#include "plugins/base/batch.h"
+#include "opencl/peak.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/console.h"
+#include "tools/cli/stopwatch.h"
 
 #include <glib/gstdio.h>
 #include <stdio.h>
 
-#define WARM_UP_BATCHES 2
-
 static const PtOption options[] = {
-    {"series", "N", .help = "Series in a batch"},
+    {"series", "N", .help = "Windows to cut from each series of the file"},
     {"context", "STEPS", .help = "Steps of history (default: 512)"},
     {"horizon", "STEPS", .help = "Steps to forecast (default: 64)"},
-    {"repeats", "N", .help = "Batches to time (default: 9)"},
-    {"target", "COLUMN", .help = "The column to cut windows from"},
+    {"repeats", "N", .help = "Times to forecast them (default: 9)"},
+    {"target", "COLUMNS", .help = "What to cut windows from; several form a group"},
+    {"peak", .help = "Also measure what share of the processor's peak the products reach"},
     {"json", .help = "Print JSON Lines instead of a table"},
     {"print-pipeline", .help = "Print the gst-launch-1.0 lines instead of running"},
     {0},
@@ -27,69 +25,44 @@ typedef struct {
 static const Shape usual_shapes[] = {{1, 512}, {1, 2048}, {32, 512}};
 
 typedef struct {
-  Shape shape;
-  gboolean full; /* the batch on its way has that shape */
-  gint64 started;
-  int warm_ups;
-  GArray *milliseconds;
-} Stopwatch;
-
-static GstPadProbeReturn start_batch(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *probe,
-                                     gpointer data) {
-  Stopwatch *watch = data;
-  const GPtrArray *windows = pt_batch_get(GST_PAD_PROBE_INFO_BUFFER(probe), "windows");
-  gint64 rows = 0;
-  for (guint i = 0; i < windows->len; i++) {
-    const PtWindow *window = windows->pdata[i];
-    rows += window->length == watch->shape.context ? window->n_rows : 0;
-  }
-  watch->full = rows >= watch->shape.series;
-  watch->started = g_get_monotonic_time();
-  return GST_PAD_PROBE_OK;
-}
-
-static GstPadProbeReturn end_batch(G_GNUC_UNUSED GstPad *pad, G_GNUC_UNUSED GstPadProbeInfo *probe,
-                                   gpointer data) {
-  Stopwatch *watch = data;
-  double milliseconds = (double)(g_get_monotonic_time() - watch->started) / 1000;
-  if (watch->full && watch->warm_ups++ >= WARM_UP_BATCHES)
-    g_array_append_val(watch->milliseconds, milliseconds);
-  return GST_PAD_PROBE_OK;
-}
-
-static void watch_pad(GstElement *pipeline, const char *name, const char *pad_name,
-                      GstPadProbeCallback callback, Stopwatch *watch) {
-  g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(pipeline), name);
-  g_autoptr(GstPad) pad = gst_element_get_static_pad(element, pad_name);
-  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, callback, watch, NULL);
-}
-
-static int ascending(gconstpointer a, gconstpointer b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
+  gint64 repeats;
+  gboolean json, peak;
+} Settings;
 
 static void set_number(GHashTable *parameters, const char *name, gint64 number) {
   g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, number);
   pt_parameters_set(parameters, name, text);
 }
 
-static gboolean time_shape(GHashTable *parameters, Shape shape, double *median, GError **error) {
+static void print_timing(const PtTiming *timing, Settings settings, gboolean first) {
+  double peak =
+      settings.peak && timing->device ? pt_peak_rate(timing->device, timing->precision) : 0;
+  if (first && !settings.json)
+    printf("series  context  milliseconds  series per second%s\n",
+           peak > 0 ? "  peak GOP/s  share" : "");
+  printf(settings.json
+             ? "{\"series\": %d, \"context\": %d, \"milliseconds\": %.3f, \"per_second\": %.1f"
+             : "%6d  %7d  %12.2f  %17.1f",
+         timing->series, timing->longest, timing->milliseconds,
+         1000 * timing->series / timing->milliseconds);
+  if (peak > 0)
+    printf(settings.json ? ", \"peak\": %.0f, \"share\": %.2f" : "  %10.0f  %5.2f", peak / 1e9,
+           1000 * timing->operations / timing->milliseconds / peak);
+  puts(settings.json ? "}" : "");
+}
+
+static gboolean time_shape(GHashTable *parameters, Shape shape, Settings settings, gboolean first,
+                           GError **error) {
   g_autofree char *description = pt_description_built_in("bench");
   g_auto(GStrv) words = pt_description_expand(description, parameters, error);
   g_autoptr(GstElement) pipeline = words ? pt_pipeline_new(words, error) : NULL;
-  if (!pipeline)
+  PtTiming timing;
+  if (!pipeline || !pt_time_batches(pipeline, (int)settings.repeats, &timing, error))
     return FALSE;
-  g_autoptr(GArray) milliseconds = g_array_new(FALSE, FALSE, sizeof(double));
-  Stopwatch watch = {.shape = shape, .milliseconds = milliseconds};
-  watch_pad(pipeline, "windows", "src", start_batch, &watch);
-  watch_pad(pipeline, "end", "sink", end_batch, &watch);
-  if (!pt_pipeline_run(pipeline, error))
-    return FALSE;
-  if (milliseconds->len == 0)
+  if (timing.longest < shape.context || timing.series < shape.series)
     return pt_fail(error, PT_ERROR_INPUT,
                    "the file, or the model's context, is too short for this benchmark");
-  g_array_sort(milliseconds, ascending);
-  *median = g_array_index(milliseconds, double, milliseconds->len / 2);
+  print_timing(&timing, settings, first);
   return TRUE;
 }
 
@@ -102,35 +75,28 @@ static gboolean take_count(PtArguments *arguments, const char *name, gint64 *cou
 
 static gboolean run_shapes(PtArguments *arguments, GError **error) {
   GHashTable *parameters = arguments->parameters;
-  gboolean json = g_hash_table_remove(parameters, "json");
+  Settings settings = {9, g_hash_table_remove(parameters, "json"),
+                       g_hash_table_remove(parameters, "peak")};
   gboolean print_only = g_hash_table_remove(parameters, "print-pipeline");
   gboolean chosen =
       g_hash_table_contains(parameters, "series") || g_hash_table_contains(parameters, "context");
   Shape one = usual_shapes[0];
-  gint64 repeats = 9;
+
   if (!take_count(arguments, "series", &one.series, error) ||
       !take_count(arguments, "context", &one.context, error) ||
-      !take_count(arguments, "repeats", &repeats, error))
+      !take_count(arguments, "repeats", &settings.repeats, error))
     return FALSE;
   for (gsize i = 0; i < (chosen ? 1 : G_N_ELEMENTS(usual_shapes)); i++) {
     Shape shape = chosen ? one : usual_shapes[i];
-    double median;
+
     set_number(parameters, "context", shape.context);
-    set_number(parameters, "batch-size", shape.series);
-    set_number(parameters, "windows", shape.series * (repeats + WARM_UP_BATCHES));
+
+    set_number(parameters, "windows", shape.series);
     g_autofree char *description = pt_description_built_in("bench");
     if (print_only ? !pt_run_description(description, parameters,
                                          (PtRunOptions){.print_only = TRUE}, error)
-                   : !time_shape(parameters, shape, &median, error))
+                   : !time_shape(parameters, shape, settings, i == 0, error))
       return FALSE;
-    if (print_only)
-      continue;
-    if (i == 0 && !json)
-      puts("series  context  ms per batch  series per second");
-    printf(json
-               ? "{\"series\": %d, \"context\": %d, \"milliseconds\": %.3f, \"per_second\": %.1f}\n"
-               : "%6d  %7d  %12.2f  %17.1f\n",
-           (int)shape.series, (int)shape.context, median, 1000 * (double)shape.series / median);
   }
   return TRUE;
 }

@@ -18,6 +18,7 @@ cli_sources = files(
   'run.c',
   'runner.c',
   'signals.c',
+  'stopwatch.c',
   'stream.c',
   'train.c',
 )
