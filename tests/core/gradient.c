@@ -158,8 +158,10 @@ static void matches_differences(gconstpointer target) {
   static const Function functions[] = {product, norms, attention, turning, losses, activations};
   static const int shapes[][2] = {{1, 7}, {9, 18}, {33, 70}};
   PtDevice *device = test_device(target);
+  /* On a CPU, the set "teams" covers the rest. */
+  gboolean only_products = device->target->clblast && device->info->cpu;
   for (gsize s = 0; s < G_N_ELEMENTS(shapes) - test_is_simulated(); s++) {
-    for (gsize f = 0; f < (device->target->clblast ? 1 : G_N_ELEMENTS(functions)); f++) {
+    for (gsize f = 0; f < (only_products ? 1 : G_N_ELEMENTS(functions)); f++) {
       g_test_message("function %zu, shape %zu", f, s);
       check(device, functions[f], shapes[s][0], shapes[s][1], PT_PRECISION_F32);
     }

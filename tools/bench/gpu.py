@@ -186,9 +186,8 @@ class Race:
 
 
 def report(race: Race, toy: bool, rounds: int) -> None:
-    print(
-        "| work | series x context | ours, ms | PyTorch, ms | ratio (range) |\n|---|---|---|---|---|"
-    )
+    print("| work | series x context | ours, ms | PyTorch, ms | ratio (range) |")
+    print("|---|---|---|---|---|")
     for work, cells, timers in (
         ("forecast", FORECASTS, (race.our_forecast, race.their_forecast)),
         ("train the backbone", TRAINING, (race.our_update, race.their_update)),
