@@ -7,6 +7,7 @@ suites = {
   'core/attention': 'kernels',
   'core/gradient': 'kernels',
   'core/linear': 'kernels',
+  'core/optimiser': 'kernels',
   'core/rows': 'kernels',
   'core/time': 'host',
   'opencl/launch': 'host',

@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-#define PIECE 16384 /* as in kernels/optimiser.cl */
 #define EPSILON 1e-8F
 
 typedef struct {
@@ -67,7 +66,7 @@ static Memory *memory_of(PtOptimiser *self, const PtParameter *parameter) {
 /* One parameter's part in an update. */
 typedef struct {
   PtParameter *parameter;
-  int size, first_piece;
+  int size, pieces, first_piece;
   PtBuffer *gradient, *anchor; /* either may be NULL */
   float pull;
 } Job;
@@ -76,21 +75,23 @@ typedef struct {
 static GArray *plan_jobs(PtOptimiser *self, int *pieces) {
   g_autoptr(GPtrArray) parameters = pt_store_list(self->store);
   GArray *jobs = g_array_new(FALSE, FALSE, sizeof(Job));
+  int piece =
+      self->store->device->target->team == 1 ? 16384 : 2048; /* as in kernels/optimiser.cl */
   int anchored = 0;
   for (guint i = 0; i < parameters->len; i++)
     anchored += ((PtParameter *)parameters->pdata[i])->anchor != NULL;
   for (guint i = 0; i < parameters->len; i++) {
     PtParameter *parameter = parameters->pdata[i];
-    Job job = {parameter, parameter->tensor->rows * parameter->tensor->columns,
-               *pieces,   pt_tensor_buffer(g_hash_table_lookup(self->gradients, parameter->tensor)),
-               NULL,      0};
+    int size = parameter->tensor->rows * parameter->tensor->columns;
+    Job job = {parameter, size, pt_pieces(size, piece), *pieces,
+               pt_tensor_buffer(g_hash_table_lookup(self->gradients, parameter->tensor))};
     if (!job.gradient && !parameter->anchor)
       continue;
     if (parameter->anchor && self->settings.anchor > 0) {
       job.anchor = parameter->anchor->buffer;
       job.pull = (float)(2 * self->settings.anchor / job.size / anchored);
     }
-    *pieces += pt_pieces(job.size, PIECE);
+    *pieces += job.pieces;
     g_array_append_val(jobs, job);
   }
   return jobs;
@@ -101,17 +102,17 @@ static gboolean measure(PtOptimiser *self, const GArray *jobs, int pieces, PtUpd
   g_autoptr(PtTensor) sums = pt_tensor_new(self->store->device, pieces, 2);
   const Job *first = (const Job *)jobs->data, *end = first + jobs->len;
   for (const Job *job = first; job < end; job++)
-    PT_LAUNCH(((PtKernel){.file = "optimiser.cl", .name = "measure_gradient"}),
-              pt_pieces(job->size, PIECE), 1, sums->buffer, PT_INT(job->first_piece),
-              PT_IN(job->gradient), PT_IN(job->parameter->tensor->buffer), PT_IN(job->anchor),
-              PT_FLOAT(job->pull), PT_INT(job->size));
+    PT_LAUNCH(((PtKernel){.file = "optimiser.cl", .name = "measure_gradient"}), job->pieces, 1,
+              sums->buffer, PT_INT(job->first_piece), PT_IN(job->gradient),
+              PT_IN(job->parameter->tensor->buffer), PT_IN(job->anchor), PT_FLOAT(job->pull),
+              PT_INT(job->size));
   g_autoptr(GBytes) bytes = pt_tensor_read(sums, error);
   if (!bytes)
     return FALSE;
   const float *next = g_bytes_get_data(bytes, NULL);
   double squares = 0;
   for (const Job *job = first; job < end; job++)
-    for (int piece = 0; piece < pt_pieces(job->size, PIECE); piece++, next += 2) {
+    for (int piece = 0; piece < job->pieces; piece++, next += 2) {
       squares += next[0];
       update->anchor_loss += (double)next[1] * job->pull / 2;
     }
@@ -137,7 +138,7 @@ static void apply(PtOptimiser *self, const Job *job, int step, const PtUpdate *u
   double rate = update->rate * parameter->rate;
   double clip = s->clip > 0 ? MIN(s->clip / (update->gradient_norm + 1e-6), 1) : 1;
   double ema = s->ema_from + (s->ema_to - s->ema_from) * step / MAX(s->steps - 1, 1);
-  PT_LAUNCH(((PtKernel){.file = "optimiser.cl", .name = "adamw"}), pt_pieces(job->size, PIECE), 1,
+  PT_LAUNCH(((PtKernel){.file = "optimiser.cl", .name = "adamw"}), job->pieces, 1,
             parameter->tensor->buffer, PT_IN(memory->moments->buffer),
             PT_IN(pt_tensor_buffer(parameter->average)), PT_IN(job->gradient), PT_IN(job->anchor),
             PT_FLOAT(job->pull), PT_INT(job->size), PT_FLOAT(clip), PT_FLOAT(1 - rate * s->decay),

@@ -1,6 +1,6 @@
 /* AdamW. One team a PIECE of one parameter. */
 
-#define PIECE 16384
+#define PIECE (TEAM == 1 ? 16384 : 2048) /* as in core/train/optimiser.c */
 #define EACH_IN_PIECE(at, size)                                                                   \
   for (int at = TASK * PIECE + MEMBER * SPAN, end = min((int)(TASK + 1) * PIECE, size); at < end; \
        at += TEAM * SPAN)
