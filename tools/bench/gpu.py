@@ -13,8 +13,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -28,6 +26,7 @@ from chronos.chronos2 import Chronos2Model
 from chronos.chronos2.config import Chronos2CoreConfig
 
 from tools.bench.rig import PYTHIA, ROOT
+from tools.bench.timing import HORIZON, Timer, race, report, time_ours, time_peer
 
 REAL = {"d_model": 768, "d_ff": 3072, "d_kv": 64, "num_heads": 12, "num_layers": 12}
 TOY = {"d_model": 32, "d_ff": 64, "d_kv": 16, "num_heads": 2, "num_layers": 2}
@@ -45,7 +44,7 @@ PATCHING = {
 FORECASTS = [(1, 512), (1, 2048), (1, 8192), (256, 512), (64, 2048), (1024, 128)]
 TRAINING = [(16, 512), (128, 512)]
 TOY_CELLS = [(2, 64)]
-LENGTH, HORIZON, WARM_UP, REPEATS = 70_000, 64, 2, 7
+LENGTH, REPEATS = 20_000, 7
 PARITY = ["tests/opencl", "tests/parity", "tests/training/test_against_pytorch.py"]
 
 
@@ -82,21 +81,6 @@ def run_tests(toy: bool) -> list[str]:
     ]
 
 
-def median_gap(times: list[float]) -> float:
-    """In milliseconds."""
-    return 1000 * statistics.median(
-        after - before for before, after in pairwise(times[WARM_UP - 1 :])
-    )
-
-
-def time_calls(call: Callable[[], object]) -> float:
-    ends = []
-    for _ in range(WARM_UP + REPEATS):
-        call()
-        ends.append(time.perf_counter())
-    return median_gap(ends)
-
-
 def seeded_model(shape: dict[str, int]) -> Chronos2Model:
     """Every neuron matters, so that none is dropped at load. Scores and forecasts stay moderate."""
     config = Chronos2CoreConfig(**shape, dropout_rate=0.0, chronos_config=PATCHING)
@@ -111,8 +95,8 @@ def seeded_model(shape: dict[str, int]) -> Chronos2Model:
     return model
 
 
-class Race:
-    """One model and one series, for both sides. Each timing is of one batch, in milliseconds."""
+class Contest:
+    """One model and one series, for both sides. Its timers become a Timer once given a cell."""
 
     def __init__(self, folder: Path, shape: dict[str, int], device: torch.device) -> None:
         self.folder, self.file, self.device = folder, folder / "series.csv", device
@@ -141,33 +125,23 @@ class Race:
         theirs = self.load().predict(list(self.windows(1, 512)), HORIZON)[0][0, 10]
         return float((ours - theirs).abs().max() / self.values.std())
 
-    def our_forecast(self, series: int, context: int) -> float:
-        shape = ["--series", series, "--context", context, "--repeats", REPEATS]
-        return float(
-            json.loads(pythia("bench", self.file, *self.ours, *shape, "--json"))["milliseconds"]
-        )
+    def our_forecast(self, series: int, context: int, repeats: int) -> float:
+        return time_ours([self.file, *self.ours, "--series", series, "--context", context], repeats)
 
-    def their_forecast(self, series: int, context: int) -> float:
+    def their_forecast(self, series: int, context: int, repeats: int) -> float:
         batch = list(self.windows(series, context))
-        return time_calls(partial(self.load().predict, batch, HORIZON, batch_size=series))
+        return time_peer(partial(self.load().predict, batch, HORIZON, batch_size=series), repeats)
 
-    def our_update(self, series: int, context: int) -> float:
-        words = ["--batch-size", series, "--context", context, "--steps", WARM_UP + REPEATS, "-q"]
+    def our_update(self, series: int, context: int, repeats: int) -> float:
+        words = ["--batch-size", series, "--context", context, "--steps", 2 + repeats, "-q"]
+        words += ["validation-batches=0"]
         with tempfile.TemporaryDirectory() as run:
-            pythia(
-                "train",
-                "backbone",
-                self.file,
-                "-o",
-                run,
-                *self.ours,
-                *words,
-                "validation-batches=0",
-            )
+            pythia("train", "backbone", self.file, "-o", run, *self.ours, *words)
             log = Path(run, "log.jsonl").read_text().splitlines()
-        return median_gap([json.loads(line)["seconds"] for line in log])
+        ends = [float(json.loads(line)["seconds"]) for line in log[1:]]
+        return 1000 * statistics.median(after - before for before, after in pairwise(ends))
 
-    def their_update(self, series: int, context: int) -> float:
+    def their_update(self, series: int, context: int, repeats: int) -> float:
         model = self.load().model.train()
         optimiser = torch.optim.AdamW(model.parameters(), 1e-5, fused=True)
 
@@ -182,22 +156,22 @@ class Race:
             optimiser.step()
             return float(loss.detach())
 
-        return time_calls(update)
+        return time_peer(update, repeats)
 
 
-def report(race: Race, toy: bool, rounds: int) -> None:
-    print("| work | series x context | ours, ms | PyTorch, ms | ratio (range) |")
+def time_cells(contest: Contest, toy: bool, rounds: int) -> None:
+    print("| work | series x context | ours, ms | peer, ms | ratio (range) |")
     print("|---|---|---|---|---|")
-    for work, cells, timers in (
-        ("forecast", FORECASTS, (race.our_forecast, race.their_forecast)),
-        ("train the backbone", TRAINING, (race.our_update, race.their_update)),
+    for work, cells, ours, theirs in (
+        ("forecast", FORECASTS, contest.our_forecast, contest.their_forecast),
+        ("train the backbone", TRAINING, contest.our_update, contest.their_update),
     ):
         for cell in TOY_CELLS if toy else cells:
-            times = np.array([[timer(*cell) for timer in timers] for _ in range(rounds)])
-            (ours, theirs), ratios = np.median(times, 0), times[:, 1] / times[:, 0]
-            spread = f"**{np.median(ratios):.2f}** ({ratios.min():.2f}-{ratios.max():.2f})"
-            row = [work, f"{cell[0]} x {cell[1]}", f"{ours:.1f}", f"{theirs:.1f}", spread]
-            print("|", " | ".join(row), "|", flush=True)
+            timers: dict[str, Timer] = {
+                "ours": partial(ours, *cell),
+                "PyTorch": partial(theirs, *cell),
+            }
+            report(f"{work} | {cell[0]} x {cell[1]}", race(timers, rounds, REPEATS))
 
 
 def main() -> None:
@@ -224,11 +198,13 @@ def main() -> None:
     failed = [] if args.only == "timings" else run_tests(args.toy)
     if args.only != "tests":
         with tempfile.TemporaryDirectory() as folder:
-            race = Race(Path(folder), TOY if args.toy else REAL, device or torch.device("cpu"))
-            gap = race.disagreement()
+            contest = Contest(
+                Path(folder), TOY if args.toy else REAL, device or torch.device("cpu")
+            )
+            gap = contest.disagreement()
             print(f"The two forecasts differ by {gap:.1e} deviations at most.\n")
             failed += [] if gap < 1e-3 else ["agreement with PyTorch"]
-            report(race, args.toy, args.rounds)
+            time_cells(contest, args.toy, args.rounds)
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
 
 
