@@ -139,6 +139,15 @@ def test_every_recipe_learns(recipes, data, three, tmp_path):
     assert (before != after).all()
 
 
+@pytest.mark.parametrize(("value", "cause"), [(None, "scheduled events"), (0, "an event's value")])
+def test_a_total_does_not_pass_over_an_event(value, cause, data, three, tmp_path):
+    assert train("finetune", data, three, tmp_path / "steered", "--steps", 1).returncode == 0
+    start, end = hours(2, cases.LENGTH + 3)
+    events = {"text": ["stop"], "start": [start], "end": [end], "value": [value]}
+    words = "--target", "y", "--events", write_csv(tmp_path / "events.csv", events), "-q"
+    assert_refused(total("sum", data / "series.csv", tmp_path / "steered", *words), cause)
+
+
 def test_pretraining_saves_the_librarys_shapes(data, three, tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(TEXT))
     refused = train("backbone", data, tmp_path, tmp_path / "run", "--steps", 1)

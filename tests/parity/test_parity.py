@@ -42,4 +42,5 @@ def test_a_gpus_kernels_match_the_library_on_chronos_3(models, tmp_path):
 def test_narrow_precisions_stay_close(name, precision, allowed, model_name, models, tmp_path):
     mean = error(name, model_name, models(model_name), tmp_path, "--precision", precision).mean()
     print(f"{name} on {model_name} at {precision}: {mean:.1e}")
-    assert 1e-6 < mean < allowed * (2 if model_name == "three-text" else 1)
+    # The random Chronos-3 errs more, and most with int8 on CPUs that lack VNNI.
+    assert 1e-6 < mean < allowed * (3 if model_name == "three-text" else 1)
