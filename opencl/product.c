@@ -103,7 +103,7 @@ PtBuffer *pt_product_across(PtRows a, PtRows b, PtPrecision precision) {
                            (PtEpilogue){0});
   PtMatrix right = {.outputs = b.width, .inputs = b.rows, .precision = precision};
   pt_matrix_pack_quickly(&right, b.x, TRUE);
-  g_autoptr(PtBuffer) packed = right.packed;
+  G_GNUC_UNUSED g_autoptr(PtBuffer) packed = right.packed;
   g_autoptr(PtBuffer) left = pt_matrix_transpose(a.x, a.rows, a.width);
   return pt_product((PtRows){left, a.width, a.rows, NULL, 0}, &right, (PtEpilogue){0});
 }

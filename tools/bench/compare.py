@@ -94,9 +94,7 @@ def compare(values: Series, names: list[str], precisions: list[str], rounds: int
         print(
             f"{precision}: geometric mean {statistics.geometric_mean(each):.2f}, least {min(each):.2f}"
         )
-    print(
-        f"| cell | the library's default over ours | ours over the backbone at {precisions[-1]} |"
-    )
+    print(f"| cell | the library's default over ours | ours over the backbone |")
     print("|---|---|---|", *defaults, sep="\n")
 
 

@@ -45,7 +45,8 @@ def time_pipeline(folder: Path, texts: list[str], precision: str) -> float:
     shutil.rmtree(folder / "gst-pythia" / "texts", ignore_errors=True)
     description = (
         "filesrc location=series.csv ! seriesparse ! serieswindow events=events.csv"
-        f" ! pythiapatch model={MODEL} ! textembed encoder={ENCODER} precision={precision} ! fakesink"
+        f" ! pythiapatch model={MODEL}"
+        f" ! textembed encoder={ENCODER} precision={precision} ! fakesink"
     )
     (folder / "text.pipeline").write_text(description)
     hub = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
@@ -64,16 +65,15 @@ def main() -> None:
     parser.add_argument("--precisions", default="f32,bf16,int8")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    print(
-        "| texts | precision | ours, ms | peers, ms | ratio to the fastest (range) |\n|---|---|---|---|---|"
-    )
+    print("| texts | precision | ours, ms | peers, ms | ratio to the fastest (range) |")
+    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         for precision in args.precisions.split(","):
             peer = SentenceTransformer(ENCODER, device="cpu")
             if precision == "bf16":
                 peer = peer.to(torch.bfloat16)
             if precision == "int8":
-                peer = torch.ao.quantization.quantize_dynamic(peer, {torch.nn.Linear})  # type: ignore[no-untyped-call]
+                peer = torch.ao.quantization.quantize_dynamic(peer, {torch.nn.Linear})
             for label, texts in (
                 ("1,024 short", read_texts(1024, 1)),
                 ("128 long", read_texts(128, 10)),
