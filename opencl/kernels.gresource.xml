@@ -5,9 +5,11 @@
     <file>kernels/attention.cl</file>
     <file>kernels/attention_backward.cl</file>
     <file>kernels/blas.cl</file>
+    <file>kernels/dense.cl</file>
     <file>kernels/fan.cl</file>
     <file>kernels/gates.cl</file>
     <file>kernels/head.cl</file>
+    <file>kernels/lists.cl</file>
     <file>kernels/loss.cl</file>
     <file>kernels/mix.cl</file>
     <file>kernels/norm.cl</file>
@@ -19,6 +21,7 @@
     <file>kernels/repack.cl</file>
     <file>kernels/rows.cl</file>
     <file>kernels/scores.cl</file>
+    <file>kernels/sparse.cl</file>
     <file>kernels/team.cl</file>
     <file>kernels/team_attention.cl</file>
     <file>kernels/turning.cl</file>

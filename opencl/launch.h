@@ -4,7 +4,7 @@
 #include "opencl/buffer.h"
 
 typedef struct {
-  const char *file; /* in kernels/ */
+  const char *file; /* in kernels/; or several, with spaces between */
   const char *name;
   const char *options; /* for the compiler, or NULL; each set is a program of its own */
 } PtKernel;

@@ -2,6 +2,8 @@
 
 #include "opencl/blas.h"
 
+#define SOURCES "product.cl lists.cl dense.cl sparse.cl"
+
 /* The narrowed rows that a work-item multiplies by each panel should stay in level 2 cache. */
 #define BLOCK_BYTES (256 * 1024)
 #define MOST_ROWS 192
@@ -50,8 +52,8 @@ static void multiply(PtBuffer *y, PtRows x, const PtMatrix *matrix, PtEpilogue e
       matrix->precision == PT_PRECISION_F32 && !x.gain
           ? NULL
           : words_new(y->device, (gsize)shares.across * shares.down, each);
-  PT_LAUNCH(pt_precision_kernel("product.cl", "multiply", matrix->precision), shares.across,
-            shares.down, y, PT_IN(scratch), PT_IN(x.x), PT_IN(x.gain), PT_FLOAT(x.epsilon),
+  PT_LAUNCH(pt_precision_kernel(SOURCES, "multiply", matrix->precision), shares.across, shares.down,
+            y, PT_IN(scratch), PT_IN(x.x), PT_IN(x.gain), PT_FLOAT(x.epsilon),
             PT_IN(matrix->packed), PT_IN(epilogue.bias), PT_INT(epilogue.activation),
             PT_IN(epilogue.residual), PT_INT(x.rows), PT_INT(x.width), PT_INT(matrix->inputs),
             PT_INT(matrix->outputs), PT_INT(pt_matrix_depth(matrix)), PT_INT(stride), PT_INT(room));
@@ -67,7 +69,7 @@ PtBuffer *pt_product(PtRows x, const PtMatrix *matrix, PtEpilogue epilogue) {
   return y;
 }
 
-/* LIST_WORDS of kernels/product.cl. */
+/* LIST_WORDS of kernels/lists.cl. */
 static gsize list_words(int room) {
   return PT_CHUNK + 2 * (gsize)room;
 }
@@ -90,7 +92,7 @@ PtBuffer *pt_product_rectified(PtRows x, const PtMatrix *hidden, const PtBuffer 
   g_autoptr(PtBuffer) joined = words_new(device, (gsize)x.rows * shares.across,
                                          list_words(whole_chunks(sparse->inputs) + PT_CHUNK));
   PtBuffer *y = words_new(device, x.rows, sparse->outputs);
-  PT_LAUNCH(pt_precision_kernel("product.cl", "multiply_sparse", sparse->precision), shares.across,
+  PT_LAUNCH(pt_precision_kernel(SOURCES, "multiply_sparse", sparse->precision), shares.across,
             shares.down, y, PT_IN(joined), PT_IN(lists), PT_INT(parts.across), PT_INT(room),
             PT_IN(sparse->packed), PT_IN(epilogue.bias), PT_IN(epilogue.residual), PT_INT(x.rows),
             PT_INT(sparse->inputs), PT_INT(sparse->outputs), PT_INT(pt_matrix_depth(sparse)));

@@ -7,10 +7,12 @@
 #define DIGEST_LENGTH 64
 #define POCL_ROOM ((guint64)16 << 20)
 
-char *pt_program_source(const char *file) {
-  const char *parts[] = {"vector.cl", "team.cl", "gates.cl", "precision.cl", "head.cl", file};
+char *pt_program_source(const char *files) {
+  g_autofree char *all =
+      g_strconcat("vector.cl team.cl gates.cl precision.cl head.cl ", files, NULL);
+  g_auto(GStrv) parts = g_strsplit(all, " ", -1);
   GString *source = g_string_new(NULL);
-  for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {
+  for (gsize i = 0; parts[i]; i++) {
     g_autofree char *path = g_strconcat("/pythia/kernels/", parts[i], NULL);
     g_autoptr(GBytes) text = g_resources_lookup_data(path, 0, NULL);
     g_assert(text);
@@ -95,11 +97,11 @@ static cl_program compile(PtDevice *device, const char *source, const char *opti
   return NULL;
 }
 
-cl_program pt_program_build(PtDevice *device, const char *file, const char *options,
+cl_program pt_program_build(PtDevice *device, const char *files, const char *options,
                             GError **error) {
   if (!check_driver_cache(device, error))
     return NULL;
-  g_autofree char *source = pt_program_source(file);
+  g_autofree char *source = pt_program_source(files);
   g_autofree char *target = pt_target_options(device->target);
   g_autofree char *all = g_strdup_printf("-w -cl-denorms-are-zero %s %s", target, options);
   g_autofree char *path = cache_path(device->info, source, all);

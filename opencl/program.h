@@ -3,9 +3,9 @@
 
 #include "opencl/device.h"
 
-/* Builds kernels/<file> behind kernels/vector.cl, for the device's target. */
-cl_program pt_program_build(PtDevice *device, const char *file, const char *options,
+/* Builds `files` of kernels/, a list with spaces, behind those that every program starts with. */
+cl_program pt_program_build(PtDevice *device, const char *files, const char *options,
                             GError **error);
 
-/* The text that pt_program_build() compiles for `file`. */
-char *pt_program_source(const char *file);
+/* The text that pt_program_build() compiles. */
+char *pt_program_source(const char *files);

@@ -114,7 +114,6 @@ static PtTensor *upload_prior(PtDevice *device, int rows) {
 
 PtTensor *pt_read_events(const PtEventReader *reader, GArray *readings) {
   PtStore *store = reader->store;
-
   PtScope scope = pt_scope(store, "reader", "reader");
   g_autoptr(PtTensor) x = upload_vectors(store->device, reader->texts, readings, reader->noise);
   g_autoptr(PtTensor) table = pt_lookup_table(scope, "words", BUCKETS, WIDTH);

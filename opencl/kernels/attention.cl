@@ -26,7 +26,8 @@ INLINE void multiply_tile(floats *out, int out_stride, bool add, const uint *a, 
     UP_TO (v, width, TILE_VECTORS) {
       tile[r][v] = add ? out[r * out_stride + v] : 0;
     }
-  _Pragma("nounroll") for (int k = 0; k < depth; k++, a++, b += b_stride) {
+  ROLLED
+  for (int k = 0; k < depth; k++, a++, b += b_stride) {
     UNROLL
     for (int r = 0; r < TILE_ROWS; r++)
       UP_TO (v, width, TILE_VECTORS) {
@@ -124,7 +125,8 @@ INLINE void soften(floats scores[TILE_ROWS][BLOCK / LANES], Queries *q, int firs
   UNROLL
   for (int r = 0; r < TILE_ROWS; r++)
     peaks[r] = scores[r][width - 1] += beyond;
-  _Pragma("nounroll") for (int v = 0; v < width - 1; v++) {
+  ROLLED
+  for (int v = 0; v < width - 1; v++) {
     UNROLL
     for (int r = 0; r < TILE_ROWS; r++)
       peaks[r] = LARGER(peaks[r], scores[r][v]);
@@ -143,7 +145,8 @@ INLINE void soften(floats scores[TILE_ROWS][BLOCK / LANES], Queries *q, int firs
     }
     peaks[r] = q->peak[first + r] = peak;
   }
-  _Pragma("nounroll") for (int v = 0; v < width; v += PER_WORD) {
+  ROLLED
+  for (int v = 0; v < width; v += PER_WORD) {
     UNROLL
     for (int r = 0; r < TILE_ROWS; r++) {
       floats low = weigh(scores[r][v] - peaks[r]);

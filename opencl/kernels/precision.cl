@@ -10,7 +10,7 @@
  * A packed matrix is a run of panels, each for PANEL or SPARSE_PANEL outputs:
  *   dense   [depth][PANEL] words, a word holding neighbouring inputs of one output
  *   sparse  [depth * PER_WORD][SPARSE_PANEL / PER_WORD] words, holding one input's weights in the
- *           order that interleave() undoes
+ *           order that sparse.cl interleaves
  * Each panel ends with its outputs' scales, then with the values that their sums start from. */
 
 #ifdef PER_WORD
@@ -70,68 +70,6 @@ INLINE sums dot_add(sums total, words x, words w) {
   return total;
 }
 #endif
-
-/* Within each 16 bytes, alternates the units of `a` and `b`: their first halves go to `a`. */
-INLINE void zip(words *a, words *b, int unit_bytes) {
-#if X86
-  words low, high;
-  if (unit_bytes == 1)
-    __asm__("vpunpcklbw %3, %2, %0; vpunpckhbw %3, %2, %1"
-            : "=&v"(low), "=v"(high)
-            : "v"(*a), "v"(*b));
-  else
-    __asm__("vpunpcklwd %3, %2, %0; vpunpckhwd %3, %2, %1"
-            : "=&v"(low), "=v"(high)
-            : "v"(*a), "v"(*b));
-  *a = low;
-  *b = high;
-#else
-  union {
-    words whole;
-    uchar16 bytes[LANES / 4];
-    ushort8 pairs[LANES / 4];
-  } x = {*a}, y = {*b}, low, high;
-  UNROLL
-  for (int i = 0; i < LANES / 4; i++)
-    if (unit_bytes == 1) {
-      low.bytes[i].even = x.bytes[i].lo, low.bytes[i].odd = y.bytes[i].lo;
-      high.bytes[i].even = x.bytes[i].hi, high.bytes[i].odd = y.bytes[i].hi;
-    } else {
-      low.pairs[i].even = x.pairs[i].lo, low.pairs[i].odd = y.pairs[i].lo;
-      high.pairs[i].even = x.pairs[i].hi, high.pairs[i].odd = y.pairs[i].hi;
-    }
-  *a = low.whole;
-  *b = high.whole;
-#endif
-}
-
-/* From a vector of each of PER_WORD inputs to the dense form, in which a word has one output. */
-INLINE void interleave(words w[PER_WORD]) {
-#if PER_WORD == 2
-  zip(&w[0], &w[1], 2);
-#elif PER_WORD == 4
-  words a = w[0], b = w[2], c = w[1], d = w[3];
-  zip(&a, &c, 1);
-  zip(&b, &d, 1);
-  zip(&a, &b, 2);
-  zip(&c, &d, 2);
-  w[0] = a, w[1] = b, w[2] = c, w[3] = d;
-#endif
-}
-
-/* A bit for each value that is not zero. */
-INLINE uint nonzero_bits(float16 values) {
-#if X86 && LANES == 8
-  uint low, high;
-  __asm__("vmovmskps %1, %0" : "=r"(low) : "x"(values.lo != 0));
-  __asm__("vmovmskps %1, %0" : "=r"(high) : "x"(values.hi != 0));
-  return low | high << 8;
-#else
-  const float16 bit =
-      (float16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768);
-  return sum16(values != 0 ? bit : 0);
-#endif
-}
 
 INLINE uint16 round_to_bf16(float16 values) {
   uint16 bits = as_uint16(values);

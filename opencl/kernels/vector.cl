@@ -12,6 +12,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("nounroll")
 
 /* A loop of `count` turns, where that only becomes a constant once the function is inlined. The
  * compiler would unroll a plain loop before then, and badly. */

@@ -91,10 +91,9 @@ def compare(values: Series, names: list[str], precisions: list[str], rounds: int
             head = ratios(times[DEFAULT], times[f"{precisions[-1]} ours"])
             defaults.append(f"| {name} | {statistics.median(gain):.1f} | {spread(head)} |")
     for precision, each in found.items():
-        print(
-            f"{precision}: geometric mean {statistics.geometric_mean(each):.2f}, least {min(each):.2f}"
-        )
-    print(f"| cell | the library's default over ours | ours over the backbone |")
+        mean = statistics.geometric_mean(each)
+        print(f"{precision}: geometric mean {mean:.2f}, least {min(each):.2f}")
+    print("| cell | the library's default over ours | ours over the backbone |")
     print("|---|---|---|", *defaults, sep="\n")
 
 

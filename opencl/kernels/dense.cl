@@ -1,0 +1,110 @@
+/* The dense product. A work-item first narrows its rows into its own part of `scratch`, so that a
+ * product is one launch. */
+
+/* The optional RMS norm, then the narrowing. With fewer `inputs` than `width`, the channels that
+ * have no gain are left out, by way of `spare`. */
+INLINE void prepare(global uint *out, global const float *row, global const float *gain,
+                    float epsilon, int width, int inputs, global float *spare) {
+  float16 squares = 0;
+  for (int at = 0, length = 0; gain && at < PIECES(width, CHUNK); at++) {
+    float16 values = load_chunk(row, 0, at, width), gains = load_chunk(gain, 0, at, width);
+    squares += values * values;
+    if (inputs < width)
+      length += collect(spare + length, 0, values * gains, gains, 0);
+  }
+  narrow_row(out, inputs < width ? spare : row, inputs < width ? 0 : gain,
+             gain ? 1 / sqrt(sum16(squares) / width + epsilon) : 1, inputs, true, 127, 128);
+}
+
+/* Without VNNI, an int8 product needs two more of AVX2's registers. */
+#define TALLEST (INT8 && X86 && !VNNI && LANES == 8 ? TILE_ROWS - 1 : TILE_ROWS)
+
+/* `height` rows times one panel. It is a constant at each call, so the sums stay in registers.
+ * Meanwhile `ahead` moves through the next panel, fetching it from memory. */
+INLINE void multiply_tile(sums totals[TILE_ROWS][TILE_VECTORS], int height, global const uint *x,
+                          size_t stride, global const words *panel, int depth,
+                          global const char *ahead, int ahead_step) {
+  sums tile[TILE_ROWS][TILE_VECTORS];
+  UP_TO (r, height, TILE_ROWS) {
+    UNROLL
+    for (int v = 0; v < TILE_VECTORS; v++)
+      tile[r][v] = INT8 ? as_sums(panel[(depth + 1) * TILE_VECTORS + v]) : 0;
+  }
+  for (int k = 0; k < depth; k++, x++, panel += TILE_VECTORS, ahead += ahead_step) {
+    FETCH(ahead);
+    if (PANEL > 16)
+      FETCH(ahead + ahead_step / 2);
+    UP_TO (r, height, TILE_ROWS) {
+      UNROLL
+      for (int v = 0; v < TILE_VECTORS; v++)
+        tile[r][v] = dot_add(tile[r][v], (words)x[r * stride], panel[v]);
+    }
+  }
+  UP_TO (r, height, TILE_ROWS) {
+    UNROLL
+    for (int v = 0; v < TILE_VECTORS; v++)
+      totals[r][v] = tile[r][v];
+  }
+}
+
+/* How much of the first panel is fetched while each row is narrowed. */
+#define LINES_A_ROW 32
+
+/* `scratch` is NULL if x can be read as it is. With `room`, y gets a list for each row and share of
+ * the panels instead of the sums themselves. */
+kernel void multiply(global float *y, global uint *scratch, global const float *x,
+                     global const float *gain, float epsilon, global const uint *packed,
+                     global const float *bias, int activation, global const float *residual,
+                     int n_rows, int width, int inputs, int outputs, int depth, int stride,
+                     int room) {
+  Epilogue epilogue = {y, bias, residual, activation, outputs};
+  Share panels = share(PIECES(outputs, PANEL), 0), rows = share(n_rows, 1);
+  int count = rows.end - rows.first, n_tiles = PIECES(count, TALLEST);
+  size_t panel_words = (size_t)PANEL * (depth + 2), spare = (PIECES(width, CHUNK) + 1) * CHUNK;
+  size_t list_stride = get_global_size(0) * LIST_WORDS(room);
+  global uint *lists = (global uint *)y + get_global_id(0) * LIST_WORDS(room);
+  global const uint *panel = packed + panels.first * panel_words;
+
+  x += (size_t)rows.first * width;
+  if (scratch)
+    scratch += (get_global_id(1) * get_global_size(0) + get_global_id(0)) *
+               (spare + PIECES(n_rows, get_global_size(1)) * stride);
+  global uint *narrowed = scratch ? scratch + spare : (global uint *)x;
+  for (size_t r = 0; r < count; r++) {
+    if (r * LINES_A_ROW * 16 < panel_words)
+      fetch_lines(panel + r * LINES_A_ROW * 16, LINES_A_ROW);
+    if (scratch)
+      prepare(narrowed + r * stride, x + r * width, gain, epsilon, width, inputs,
+              (global float *)scratch);
+    if (room)
+      lists[(rows.first + r) * list_stride + LIST_LENGTH] = 0;
+  }
+
+  int ahead_step = min(PIECES(PANEL * 4, n_tiles), PANEL > 16 ? 128 : 64);
+  for (int column = panels.first * PANEL; column < panels.end * PANEL; column += PANEL) {
+    global const float *scales = (global const float *)panel + (size_t)depth * PANEL;
+    global const char *ahead = (global const char *)(panel + panel_words);
+    for (int tiles = n_tiles, row = rows.first; tiles > 0;
+         tiles--, ahead += (size_t)ahead_step * depth) {
+      sums totals[TILE_ROWS][TILE_VECTORS];
+      global const uint *first = narrowed + (size_t)(row - rows.first) * stride;
+      int height = PIECES(rows.end - row, tiles);
+      for (int r = 0; !room && r < height; r++)
+        fetch_row(epilogue, row + r, column, PANEL);
+      UNROLL
+      for (int h = 1; h <= TALLEST; h++)
+        if (h == height)
+          multiply_tile(totals, h, first, stride, (global const words *)panel, depth, ahead,
+                        ahead_step);
+      for (int r = 0; r < height; r++, row++) {
+        float row_scale = INT8 ? as_float(first[(size_t)r * stride + depth]) : 1;
+        if (room)
+          list_sums(lists + row * list_stride, room, epilogue, column, totals[r], row_scale,
+                    scales);
+        else
+          store_sums(epilogue, row, column, PANEL, totals[r], row_scale, scales);
+      }
+    }
+    panel += panel_words;
+  }
+}

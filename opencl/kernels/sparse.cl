@@ -1,0 +1,106 @@
+/* The product after a ReLU, which reads the weights of the positive inputs only. */
+
+/* Within each 16 bytes, alternates the units of `a` and `b`: their first halves go to `a`. */
+INLINE void zip(words *a, words *b, int unit_bytes) {
+#if X86
+  words low, high;
+  if (unit_bytes == 1)
+    __asm__("vpunpcklbw %3, %2, %0; vpunpckhbw %3, %2, %1"
+            : "=&v"(low), "=v"(high)
+            : "v"(*a), "v"(*b));
+  else
+    __asm__("vpunpcklwd %3, %2, %0; vpunpckhwd %3, %2, %1"
+            : "=&v"(low), "=v"(high)
+            : "v"(*a), "v"(*b));
+  *a = low;
+  *b = high;
+#else
+  union {
+    words whole;
+    uchar16 bytes[LANES / 4];
+    ushort8 pairs[LANES / 4];
+  } x = {*a}, y = {*b}, low, high;
+  UNROLL
+  for (int i = 0; i < LANES / 4; i++)
+    if (unit_bytes == 1) {
+      low.bytes[i].even = x.bytes[i].lo, low.bytes[i].odd = y.bytes[i].lo;
+      high.bytes[i].even = x.bytes[i].hi, high.bytes[i].odd = y.bytes[i].hi;
+    } else {
+      low.pairs[i].even = x.pairs[i].lo, low.pairs[i].odd = y.pairs[i].lo;
+      high.pairs[i].even = x.pairs[i].hi, high.pairs[i].odd = y.pairs[i].hi;
+    }
+  *a = low.whole;
+  *b = high.whole;
+#endif
+}
+
+/* From a vector of each of PER_WORD inputs to the dense form, in which a word has one output. */
+INLINE void interleave(words w[PER_WORD]) {
+#if PER_WORD == 2
+  zip(&w[0], &w[1], 2);
+#elif PER_WORD == 4
+  words a = w[0], b = w[2], c = w[1], d = w[3];
+  zip(&a, &c, 1);
+  zip(&b, &d, 1);
+  zip(&a, &b, 2);
+  zip(&c, &d, 2);
+  w[0] = a, w[1] = b, w[2] = c, w[3] = d;
+#endif
+}
+
+#define INPUT_VECTORS (SPARSE_PANEL / LANES / PER_WORD)
+
+/* `lists` is what multiply() wrote with `room`. Rows pick their weights in no order that a
+ * processor could foresee, so each panel is fetched whole while the one before is in use. */
+kernel void multiply_sparse(global float *y, global uint *scratch, global const uint *lists,
+                            int n_parts, int room, global const uint *packed,
+                            global const float *bias, global const float *residual, int n_rows,
+                            int inputs, int outputs, int depth) {
+  Epilogue epilogue = {y, bias, residual, NO_ACTIVATION, outputs};
+  Share panels = share(PIECES(outputs, SPARSE_PANEL), 0), rows = share(n_rows, 1);
+  scratch += (get_global_id(0) * n_rows + rows.first) * LIST_WORDS(JOINED_ROOM(inputs));
+  size_t panel_words = (size_t)SPARSE_PANEL * (depth + 2);
+  global const uint *panel = packed + panels.first * panel_words, *ahead = panel;
+  int lines = PIECES(panel_words / 16, rows.end - rows.first), turns = 1;
+  global uint *next = scratch;
+  for (size_t row = rows.first; row < rows.end; row++) {
+    ahead = fetch_lines(ahead, lines);
+    global uint *list = next;
+    next = join(next, lists + row * n_parts * LIST_WORDS(room), n_parts, room);
+    turns += PIECES(list[LIST_LENGTH], PER_WORD);
+  }
+  lines = PIECES(panel_words / 16, turns);
+
+  for (int p = panels.first; p < panels.end; p++, panel += panel_words) {
+    global const uint *list = scratch, *last = panel + (p + 1 < panels.end ? 2 : 1) * panel_words;
+    ahead = panel + panel_words;
+    for (int row = rows.first; row < rows.end; row++) {
+      int length = list[LIST_LENGTH];
+      global const uint *positions = LIST_POSITIONS(list, JOINED_ROOM(length));
+      sums totals[SPARSE_PANEL / LANES] = {0}, kept[SPARSE_PANEL / LANES];
+      fetch_row(epilogue, row, p * SPARSE_PANEL, SPARSE_PANEL);
+      for (int k = 0; k < PIECES(length, PER_WORD); k++, positions += PER_WORD) {
+        if (ahead < last)
+          ahead = fetch_lines(ahead, lines);
+        UNROLL
+        for (int v = 0; v < INPUT_VECTORS; v++) {
+          words w[PER_WORD];
+          UNROLL
+          for (int i = 0; i < PER_WORD; i++)
+            w[i] = ((global const words *)panel)[(size_t)positions[i] * INPUT_VECTORS + v];
+          interleave(w);
+          UNROLL
+          for (int i = 0; i < PER_WORD; i++)
+            totals[v * PER_WORD + i] =
+                dot_add(totals[v * PER_WORD + i], (words)list[CHUNK + k], w[i]);
+        }
+      }
+      UNROLL
+      for (int v = 0; v < SPARSE_PANEL / LANES; v++)
+        kept[v] = totals[v];
+      store_sums(epilogue, row, p * SPARSE_PANEL, SPARSE_PANEL, kept, as_float(list[LIST_SCALE]),
+                 (global const float *)panel + (size_t)depth * SPARSE_PANEL);
+      list += LIST_WORDS(JOINED_ROOM(length));
+    }
+  }
+}
