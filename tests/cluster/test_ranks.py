@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support.command import BUILD, PYTHIA, pythia, run
+from tests.support.command import BUILD, PLUGINS, PYTHIA, STOCK, pythia, run
 from tests.support.models import load_safetensors
 from tests.training import cases
 
@@ -118,6 +118,40 @@ def children(process):
     ]
 
 
+def interrupt(words, folder, rank, how):
+    """Signals a rank once a few updates are made, and returns what the job says."""
+    log = folder / "log.jsonl"
+    env = os.environ | ENV
+    with subprocess.Popen(words, env=env, stderr=subprocess.PIPE, text=True) as job:
+        while job.poll() is None and not (log.exists() and log.read_text().count("\n") >= 4):
+            time.sleep(0.01)
+        os.kill(children(job.pid)[rank], how)
+        said = job.communicate(timeout=120)[1]
+    assert job.returncode != 0
+    return said
+
+
+def test_a_stopped_rank_loses_no_update(data, model, tmp_path):
+    line = (
+        f"corpussrc location={data}/series.csv target=y batch-size=1 ! pythiaforecast model={model}"
+    )
+    line += f" ! pythialoss ! trainsink location={tmp_path} steps=100000 validation-batches=0"
+    words = [
+        "env",
+        *(f"{k}={v}" for k, v in STOCK.items()),
+        "gst-launch-1.0",
+        PLUGINS,
+        *line.split(),
+    ]
+    assert "rank 1 has failed or was stopped" in interrupt(
+        on_ranks((2, words)), tmp_path, 1, signal.SIGINT
+    )
+    assert (
+        f'"step":"{len(log_of(tmp_path))}"'.encode()
+        in (tmp_path / "state.safetensors").read_bytes()
+    )
+
+
 @pytest.mark.parametrize("victim", [0, 1])
 def test_a_killed_rank_leaves_a_run_that_any_number_of_ranks_continues(
     victim, data, model, tmp_path
@@ -126,26 +160,17 @@ def test_a_killed_rank_leaves_a_run_that_any_number_of_ranks_continues(
         schedule = ["steps=100000", "validation-batches=0", f"batch-size={batch}"]
         return command("backbone", data, model, tmp_path / name, *schedule, *last)
 
-    log = tmp_path / "run" / "log.jsonl"
-    with subprocess.Popen(
-        on_ranks((2, words("run", 3, "save-every=0"))),
-        env=os.environ | ENV,
-        stderr=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-    ) as job:
-        while job.poll() is None and not (log.exists() and log.read_text().count("\n") >= 4):
-            time.sleep(0.01)
-        os.kill(children(job.pid)[victim], signal.SIGKILL)
-        assert job.wait(120) != 0
-    steps = f"steps={log.read_text().count(chr(10)) + 3}"
+    interrupt(
+        on_ranks((2, words("run", 3, "save-every=0"))), tmp_path / "run", victim, signal.SIGKILL
+    )
+    last = (tmp_path / "run" / "log.jsonl").read_text().count("\n") + 3
+    steps = f"steps={last}"
     shutil.copytree(tmp_path / "run", tmp_path / "alone")
     shutil.copytree(tmp_path / "run", tmp_path / "start")
     succeed(words("alone", 6, steps))
     resumed = succeed(on_ranks((3, words("run", 2, steps))))
     assert "from step 0" not in resumed.stderr
-    assert [record["step"] for record in log_of(tmp_path / "run")] == list(
-        range(1, int(steps[6:]) + 1)
-    )
+    assert [record["step"] for record in log_of(tmp_path / "run")] == list(range(1, last + 1))
     assert_same_run(tmp_path / "run", tmp_path / "alone", tmp_path / "start")
 
 

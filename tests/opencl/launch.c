@@ -30,6 +30,16 @@ static void devices_do_not_mix(void) {
   g_assert_error(both->buffer->error, PT_CL_ERROR, CL_INVALID_CONTEXT);
 }
 
+static void ranks_take_like_devices_in_turn(void) {
+  const GPtrArray *devices = pt_device_list(NULL);
+  g_setenv("OMPI_COMM_WORLD_LOCAL_RANK", "3", TRUE);
+  const PtDeviceInfo *any = pt_device_open("cpu", NULL, NULL)->info;
+  const PtDeviceInfo *named = pt_device_open("0", NULL, NULL)->info;
+  g_unsetenv("OMPI_COMM_WORLD_LOCAL_RANK");
+  g_assert_true(any != pt_device_open("cpu", NULL, NULL)->info);
+  g_assert_true(named == devices->pdata[0]);
+}
+
 static void pool_reuses_memory_within_its_limit(void) {
   PtDevice *device = test_device(NULL);
   if (!device->pooling) {
@@ -84,6 +94,8 @@ static void kernels_write_only_their_output(gconstpointer target) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
+  g_setenv("POCL_DEVICES", "pthread pthread", TRUE);
+  g_test_add_func("/launch/ranks-take-like-devices-in-turn", ranks_take_like_devices_in_turn);
   g_test_add_func("/launch/failure-reaches-the-read", failure_reaches_the_read);
   g_test_add_func("/launch/too-much-memory-is-an-error", too_much_memory_is_an_error);
   g_test_add_func("/launch/devices-do-not-mix", devices_do_not_mix);
