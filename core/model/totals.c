@@ -115,7 +115,6 @@ static PtTensor *find_corrections(const PtTotalsHead *self, const GPtrArray *row
   g_autoptr(PtTensor) x = pt_gather(embedded, self->queries, sources);
   for (const Layer *layer = self->layers; layer < self->layers + self->n_layers; layer++) {
     PtTurning turning = {&layer->norm, model->rotary, FALSE, &turns, &turns};
-
     pt_tensor_replace(&x, pt_multi_head_turned(&layer->block.time, x, x, plan, &turning, x));
     pt_tensor_replace(&x, pt_feed_forward(&layer->block.feed_forward, x, x));
   }
