@@ -33,7 +33,7 @@ class Encoder(torch.nn.Module):
     def __init__(self, encoder: torch.nn.Module, inputs: dict[str, Any]) -> None:
         super().__init__()
         self.encoder, self.groups = encoder, inputs["group_ids"]
-        self.mask = None if inputs["attention_mask"].all() else inputs["attention_mask"]
+        self.mask = None if inputs["attention_mask"].all() else inputs["attention_mask"].float()
 
     def forward(self, tokens: torch.Tensor) -> Any:
         return self.encoder(inputs_embeds=tokens, group_ids=self.groups, attention_mask=self.mask)[
