@@ -4,4 +4,4 @@ test('ablate/bootstrap',
 
 # test_outside.py builds it as a user would. This gives clang-tidy its flags.
 static_library('mlpcontext', meson.project_source_root() / 'examples/mlpcontext.c',
-  dependencies: pythia, build_by_default: false)
+  c_args: '-UPACKAGE', dependencies: pythia, build_by_default: false)
