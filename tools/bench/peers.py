@@ -13,6 +13,7 @@ from typing import Any
 import nncf
 import numpy as np
 import onnxruntime
+import onnxscript.optimizer
 import openvino
 import torch
 from chronos import Chronos2Pipeline
@@ -36,9 +37,8 @@ class Encoder(torch.nn.Module):
         self.mask = None if inputs["attention_mask"].all() else inputs["attention_mask"].float()
 
     def forward(self, tokens: torch.Tensor) -> Any:
-        return self.encoder(inputs_embeds=tokens, group_ids=self.groups, attention_mask=self.mask)[
-            0
-        ]
+        found = self.encoder(inputs_embeds=tokens, group_ids=self.groups, attention_mask=self.mask)
+        return found[0]
 
 
 class Peers:
@@ -93,6 +93,8 @@ class Peers:
             example = torch.from_numpy(self.chunks[0])
             program = torch.onnx.export(module, (example,), input_names=["tokens"], verbose=False)
             assert program is not None
+            # By default the masks of a large batch are too large to be folded into constants.
+            onnxscript.optimizer.optimize(program.model, output_size_limit=1 << 22)
             program.save(partial, external_data=False)
         return partial.rename(path)
 
