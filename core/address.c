@@ -4,7 +4,7 @@
   "^(?:(?<scheme>[a-z]+)://)?+(?:(?<user>[^:]*)(?::(?<password>.*))?@)?" \
   "(?:\\[(?<six>[^]@]+)\\]|(?!\\d+$)(?<host>[^:/@[]*))?:?(?<port>\\d*)(?:/(?<path>[^@]*))?$"
 
-void pt_address_free(PtAddress *address) {
+void pt_net_address_free(PtNetAddress *address) {
   g_free(address->scheme);
   g_free(address->user);
   g_free(address->password);
@@ -14,7 +14,7 @@ void pt_address_free(PtAddress *address) {
   g_free(address);
 }
 
-char *pt_address_hide_password(const char *text) {
+char *pt_net_address_hide_password(const char *text) {
   const char *slashes = strstr(text, "://"), *at = strrchr(text, '@');
   const char *colon = strchr(slashes && at && slashes < at ? slashes + 3 : text, ':');
   return colon && at && colon < at ? g_strdup_printf("%.*s%s", (int)(colon - text), text, at)
@@ -31,16 +31,16 @@ static gboolean take(const GMatchInfo *match, const char *group, char **part) {
   return *part != NULL;
 }
 
-PtAddress *pt_address_parse(const char *text, int usual_port, GError **error) {
-  g_autofree char *shown = pt_address_hide_password(text);
+PtNetAddress *pt_net_address_parse(const char *text, int usual_port, GError **error) {
+  g_autofree char *shown = pt_net_address_hide_password(text);
   g_autoptr(GRegex) pattern = g_regex_new(PATTERN, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
   if (!g_regex_match(pattern, text, 0, &match))
     return pt_fail_null(error, PT_ERROR_SETTING,
                         "\"%s\" is no address; write HOST:PORT, with an IPv6 host in brackets",
                         shown);
-  g_autoptr(PtAddress) address = g_new(PtAddress, 1);
-  *address = (PtAddress){g_strdup(""), .host = g_strdup("127.0.0.1"), .path = g_strdup("")};
+  g_autoptr(PtNetAddress) address = g_new(PtNetAddress, 1);
+  *address = (PtNetAddress){g_strdup(""), .host = g_strdup("127.0.0.1"), .path = g_strdup("")};
   g_autofree char *port = g_strdup_printf("%d", usual_port);
   if (!take(match, "scheme", &address->scheme) || !take(match, "user", &address->user) ||
       !take(match, "password", &address->password) || !take(match, "six", &address->host) ||

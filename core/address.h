@@ -13,12 +13,12 @@ typedef struct {
   int port;
   char *path; /* without its first slash; may be empty */
   char *name; /* the host and port, for messages */
-} PtAddress;
+} PtNetAddress;
 
 /* A `usual_port` of -1 makes the port required. A number alone is a port. */
-PtAddress *pt_address_parse(const char *text, int usual_port, GError **error);
-void pt_address_free(PtAddress *address);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtAddress, pt_address_free)
+PtNetAddress *pt_net_address_parse(const char *text, int usual_port, GError **error);
+void pt_net_address_free(PtNetAddress *address);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtNetAddress, pt_net_address_free)
 
 /* `text` without its password, if it has one. */
-char *pt_address_hide_password(const char *text);
+char *pt_net_address_hide_password(const char *text);

@@ -24,7 +24,7 @@ static gint64 cell_of(const PtSensor *sensor, const PtReading *reading) {
 }
 
 static const PtReading *stray(const PtSensor *sensor, guint index) {
-  return pt_rows_at(&sensor->loose, index);
+  return pt_queue_at(&sensor->loose, index);
 }
 
 void pt_clock_expect_repeats(PtSensor *sensor) {
@@ -112,17 +112,17 @@ static void believe(PtSensor *sensor, PtIntake *intake, const PtReading *reading
 static void release_strays(PtSensor *sensor, PtIntake *intake) {
   for (guint i = 0; i < sensor->loose.count; i++)
     keep(sensor, intake, stray(sensor, i));
-  pt_rows_clear(&sensor->loose);
+  pt_queue_clear(&sensor->loose);
 }
 
 /* Believes one stray, and looks at the others again. */
 // NOLINTNEXTLINE(misc-no-recursion): each level has fewer strays
 static void follow(PtSensor *sensor, PtIntake *intake, guint leader) {
-  g_auto(PtRows) strays = pt_rows_steal(&sensor->loose);
-  believe(sensor, intake, pt_rows_at(&strays, leader));
+  g_auto(PtQueue) strays = pt_queue_steal(&sensor->loose);
+  believe(sensor, intake, pt_queue_at(&strays, leader));
   for (guint i = 0; i < strays.count; i++)
     if (i != leader)
-      pt_clock_place(sensor, intake, pt_rows_at(&strays, i), FALSE);
+      pt_clock_place(sensor, intake, pt_queue_at(&strays, i), FALSE);
 }
 
 /* Whether readings came as they were taken, unlike a backlog. */
@@ -239,7 +239,7 @@ static gboolean is_credible(const PtSensor *sensor, const PtReading *reading) {
 }
 
 static void hold(PtSensor *sensor, const PtReading *reading) {
-  memcpy(pt_rows_insert(&sensor->loose, sensor->loose.count), reading, sensor->loose.size);
+  memcpy(pt_queue_insert(&sensor->loose, sensor->loose.count), reading, sensor->loose.size);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
@@ -275,9 +275,9 @@ void pt_clock_add(PtSensor *sensor, PtIntake *intake, const PtReading *reading) 
 }
 
 gboolean pt_clock_finish(PtSensor *sensor, PtIntake *intake) {
-  g_auto(PtRows) strays = pt_rows_steal(&sensor->loose);
+  g_auto(PtQueue) strays = pt_queue_steal(&sensor->loose);
   for (guint i = 0; i < strays.count; i++) {
-    const PtReading *reading = pt_rows_at(&strays, i);
+    const PtReading *reading = pt_queue_at(&strays, i);
     if (cell_of(sensor, reading) - sensor->newest <= sensor->context)
       believe(sensor, intake, reading);
     else

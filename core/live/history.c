@@ -87,7 +87,7 @@ gboolean pt_history_is_beyond(const PtSensor *sensor, gint64 time) {
 
 void pt_history_insert(PtSensor *sensor, gint64 time, const double *cells) {
   guint index = sensor->by_rows ? sensor->rows.count : search(sensor, time_of_row, time);
-  PtRow *row = pt_rows_insert(&sensor->rows, index);
+  PtRow *row = pt_queue_insert(&sensor->rows, index);
   row->time = time;
   memcpy(row->cells, cells, sizeof(double) * sensor->fields->len);
   sensor->begun = MIN(sensor->begun, time);
@@ -165,7 +165,7 @@ void pt_history_fold(const PtSensor *sensor, const PtLiveOptions *options, guint
   for (; sensor->sealed != G_MININT64 && cell < MIN(sensor->open, end); cell++) {
     gint64 index = cell - sensor->open + sensor->closed.count;
     values[(cell - first) * stride] =
-        index < 0 ? NAN : ((const double *)pt_rows_at(&sensor->closed, index))[field];
+        index < 0 ? NAN : ((const double *)pt_queue_at(&sensor->closed, index))[field];
   }
   guint row = pt_history_through(sensor, cell - 1), rows = sensor->rows.count;
   PtFold fold = fold_before(sensor, field,
@@ -190,12 +190,12 @@ static void open_cell(PtSensor *sensor, const PtLiveOptions *options, gint64 cel
     pt_history_fold(sensor, options, i, pt_history_is_counter(options, pt_sensor_field(sensor, i)),
                     first, count, values + i, width);
   if (first != sensor->open)
-    pt_rows_clear(&sensor->closed);
+    pt_queue_clear(&sensor->closed);
   for (guint i = 0; i < count; i++)
-    memcpy(pt_rows_insert(&sensor->closed, sensor->closed.count), values + (gsize)i * width,
+    memcpy(pt_queue_insert(&sensor->closed, sensor->closed.count), values + (gsize)i * width,
            sensor->closed.size);
   gint64 unneeded = first_needed(sensor, options) - (cell - sensor->closed.count);
-  pt_rows_drop_first(&sensor->closed, CLAMP(unneeded, 0, sensor->closed.count));
+  pt_queue_drop_first(&sensor->closed, CLAMP(unneeded, 0, sensor->closed.count));
   sensor->open = cell;
 }
 
@@ -212,7 +212,7 @@ static void retire_first(PtSensor *sensor, const PtLiveOptions *options, gint64 
       pt_fold_open(fold, start_of(sensor, fold, cell));
     pt_fold_add(fold, sensor->sealed, number_in(sensor, 0, i));
   }
-  pt_rows_drop_first(&sensor->rows, 1);
+  pt_queue_drop_first(&sensor->rows, 1);
 }
 
 /* The newest rows stay whatever their age, as they may show that the step has changed. */
@@ -249,8 +249,8 @@ gboolean pt_history_shift(PtSensor *sensor, gint64 cells) {
 }
 
 void pt_history_clear(PtSensor *sensor) {
-  pt_rows_clear(&sensor->rows);
-  pt_rows_clear(&sensor->closed);
+  pt_queue_clear(&sensor->rows);
+  pt_queue_clear(&sensor->closed);
   for (guint i = 0; i < sensor->fields->len; i++) {
     PtField *field = pt_sensor_field(sensor, i);
     field->fold = pt_fold_new((PtFoldRule){0});

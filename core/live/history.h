@@ -6,7 +6,7 @@
 #include "core/live/sensor.h"
 
 static inline PtRow *pt_history_row(const PtSensor *sensor, guint index) {
-  return pt_rows_at(&sensor->rows, index);
+  return pt_queue_at(&sensor->rows, index);
 }
 
 /* The grid, written in the offset of the latest reading. */

@@ -101,16 +101,16 @@ static void unpack_grid(PtUnpack *unpack, PtGrid *grid, GTimeZone *zone) {
   require(unpack, pt_step_length(grid->step) <= LONGEST_STEP);
 }
 
-static void pack_rows(GByteArray *bytes, const PtRows *rows) {
+static void pack_rows(GByteArray *bytes, const PtQueue *rows) {
   pt_pack_int(bytes, rows->count);
   if (rows->count)
-    pt_pack_words(bytes, pt_rows_at(rows, 0), rows->count * rows->size / 8);
+    pt_pack_words(bytes, pt_queue_at(rows, 0), rows->count * rows->size / 8);
 }
 
 static void unpack_history(PtUnpack *unpack, PtSensor *sensor) {
   guint width = sensor->fields->len, count = pt_unpack_count(unpack, sensor->rows.size);
   for (guint i = 0; i < count && !unpack->failed; i++) {
-    PtRow *row = pt_rows_insert(&sensor->rows, i);
+    PtRow *row = pt_queue_insert(&sensor->rows, i);
     pt_unpack_words(unpack, &row->time, 1);
     unpack_cells(unpack, row->cells, width, sensor->labels->len);
     require(unpack, sensor->begun <= row->time && row->time <= PT_FURTHEST_TIME);
@@ -120,7 +120,7 @@ static void unpack_history(PtUnpack *unpack, PtSensor *sensor) {
   require(unpack, count > 0);
   count = pt_unpack_count(unpack, sensor->closed.size);
   for (guint i = 0; i < count; i++)
-    pt_unpack_words(unpack, pt_rows_insert(&sensor->closed, i), width);
+    pt_unpack_words(unpack, pt_queue_insert(&sensor->closed, i), width);
 }
 
 static void pack_settled(GByteArray *bytes, const PtSensor *sensor) {
@@ -175,7 +175,7 @@ void pt_pack_sensor(GByteArray *bytes, const PtSensor *sensor) {
     pt_pack_text(bytes, sensor->labels->pdata[i]);
   pt_pack_int(bytes, sensor->loose.count);
   for (guint i = 0; i < sensor->loose.count; i++)
-    pt_pack_reading(bytes, pt_rows_at(&sensor->loose, i), sensor->fields->len);
+    pt_pack_reading(bytes, pt_queue_at(&sensor->loose, i), sensor->fields->len);
   pt_pack_int(bytes, sensor->settled);
   if (sensor->settled)
     pack_settled(bytes, sensor);
@@ -192,7 +192,7 @@ PtSensor *pt_unpack_sensor(PtUnpack *unpack, const PtLiveOptions *options) {
     require(unpack, pt_cell_label(pt_sensor_label(sensor, pt_unpack_text(unpack))) == i);
   guint loose = pt_unpack_within(unpack, 0, PT_MOST_LOOSE);
   for (guint i = 0; i < loose && !unpack->failed; i++)
-    pt_unpack_reading(unpack, pt_rows_insert(&sensor->loose, i), width, labels);
+    pt_unpack_reading(unpack, pt_queue_insert(&sensor->loose, i), width, labels);
   sensor->settled = unpack_flag(unpack);
   if (sensor->settled)
     unpack_settled(unpack, sensor, options);

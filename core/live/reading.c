@@ -83,9 +83,9 @@ static PtTime time_of(const PtSensor *sensor, const PtIntake *intake, const PtTa
                       guint row) {
   if (!table->header->time_column || table->time_fault)
     return (PtTime){sensor->taken * PT_SECOND, 0, PT_NOTATION_NUMBER};
-  const PtRows *loose = &sensor->loose;
+  const PtQueue *loose = &sensor->loose;
   gint64 after = sensor->settled ? sensor->clock
-                 : loose->count  ? ((PtReading *)pt_rows_at(loose, loose->count - 1))->time.time
+                 : loose->count  ? ((PtReading *)pt_queue_at(loose, loose->count - 1))->time.time
                                  : G_MININT64;
   return pt_zone_localise(intake->options.frame.zone, pt_table_stamp(table, row)->time, after);
 }

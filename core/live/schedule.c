@@ -1,7 +1,7 @@
 #include "core/live/schedule.h"
 
+#include "core/live/framing.h"
 #include "core/live/history.h"
-#include "core/live/view.h"
 
 static gint64 round_up(gint64 steps, gint64 stride) {
   return (steps + stride - 1) / stride * stride;
@@ -31,7 +31,7 @@ static PtWindow *cut(PtLive *live, const PtSensor *sensor, gint64 origin, GError
   g_autoptr(GError) fault = NULL;
   PtCut plan;
   g_autoptr(PtFrame) frame =
-      pt_view_frame(sensor, &live->intake.options, origin, &plan, error ? error : &fault);
+      pt_sensor_frame(sensor, &live->intake.options, origin, &plan, error ? error : &fault);
   if (fault)
     pt_intake_note(&live->intake, "series \"%.80s\" is not forecast: %s", sensor->id,
                    fault->message);

@@ -40,16 +40,16 @@ void pt_sensor_free(PtSensor *sensor) {
   g_ref_string_release(sensor->id);
   g_array_unref(sensor->fields);
   g_ptr_array_unref(sensor->labels);
-  pt_rows_clear(&sensor->loose);
-  pt_rows_clear(&sensor->closed);
-  pt_rows_clear(&sensor->rows);
+  pt_queue_clear(&sensor->loose);
+  pt_queue_clear(&sensor->closed);
+  pt_queue_clear(&sensor->rows);
   g_free(sensor);
 }
 
 gsize pt_sensor_size(const PtSensor *sensor) {
   return sizeof *sensor + OVERHEAD + sensor->text_bytes +
-         2 * sizeof(PtField) * sensor->fields->len + pt_rows_bytes(&sensor->loose) +
-         pt_rows_bytes(&sensor->closed) + pt_rows_bytes(&sensor->rows);
+         2 * sizeof(PtField) * sensor->fields->len + pt_queue_bytes(&sensor->loose) +
+         pt_queue_bytes(&sensor->closed) + pt_queue_bytes(&sensor->rows);
 }
 
 PtField *pt_sensor_add_field(PtSensor *sensor, const char *name) {
@@ -60,9 +60,9 @@ PtField *pt_sensor_add_field(PtSensor *sensor, const char *name) {
                    .fold = pt_fold_new((PtFoldRule){0})};
   g_array_append_val(sensor->fields, field);
   sensor->text_bytes += strlen(name);
-  pt_rows_widen(&sensor->loose);
-  pt_rows_widen(&sensor->closed);
-  pt_rows_widen(&sensor->rows);
+  pt_queue_widen(&sensor->loose);
+  pt_queue_widen(&sensor->closed);
+  pt_queue_widen(&sensor->rows);
   return pt_sensor_field(sensor, sensor->fields->len - 1);
 }
 

@@ -1,9 +1,9 @@
 /* One series of a live stream. Its readings are loose until there are enough to show their grid
  * (settle.h). From then on its clock (clock.h) lets them into its history (history.h), from which
- * windows are cut (view.h). */
+ * windows are cut (framing.h). */
 #pragma once
 
-#include "core/live/rows.h"
+#include "core/live/queue.h"
 #include "core/live/shard.h"
 #include "core/series/annotations.h"
 #include "core/series/counter.h"
@@ -89,7 +89,7 @@ typedef struct {
   GArray *fields;    /* PtField */
   GPtrArray *labels; /* the texts of its cells */
   gsize text_bytes;  /* of its id, names and labels */
-  PtRows loose;      /* PtReading, as they came: all of them or, once settled, the strays */
+  PtQueue loose;     /* PtReading, as they came: all of them or, once settled, the strays */
   gint64 taken;      /* readings since it began */
   gint64 restored;   /* the latest time that came from a file and may come again, or G_MININT64 */
 
@@ -99,8 +99,8 @@ typedef struct {
   int horizon, context, stride;
 
   /* The history: closed cells, then the open cell's folds, then rows. */
-  PtRows closed;    /* a double for each field; they end just before `open` */
-  PtRows rows;      /* PtRow, in time order unless taken by rows */
+  PtQueue closed;   /* a double for each field; they end just before `open` */
+  PtQueue rows;     /* PtRow, in time order unless taken by rows */
   gint64 sealed;    /* the time of the last row retired, or G_MININT64 */
   gint64 open;      /* its cell */
   gboolean partial; /* the first cell is a sum of only some of its readings */

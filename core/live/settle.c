@@ -1,9 +1,9 @@
 #include "core/live/settle.h"
 
 #include "core/live/clock.h"
+#include "core/live/framing.h"
 #include "core/live/history.h"
 #include "core/live/reading.h"
-#include "core/live/view.h"
 
 #include <math.h>
 
@@ -15,7 +15,7 @@
 #define FAR_AFTER 8
 
 static PtReading *loose(const PtSensor *sensor, guint index) {
-  return pt_rows_at(&sensor->loose, index);
+  return pt_queue_at(&sensor->loose, index);
 }
 
 static gint64 gap_before(const PtSensor *sensor, guint index) {
@@ -69,7 +69,7 @@ static PtTable *tabulate(const PtSensor *sensor, const PtHeader *like, guint fir
   GStrv names = g_new0(char *, sensor->fields->len + 1);
   for (guint i = 0; i < sensor->fields->len; i++)
     names[i] = g_strdup(pt_sensor_field(sensor, i)->name);
-  PtTable *table = pt_view_table(sensor, like->source, names, "");
+  PtTable *table = pt_sensor_table(sensor, like->source, names, "");
   table->header->usual_target = g_strdup(like->usual_target);
   if (like->time_column) {
     g_free(table->header->time_column);
@@ -141,9 +141,9 @@ static void take_roles(PtSensor *sensor, const PtFrame *frame, const PtLiveOptio
 }
 
 static void loosen(PtSensor *sensor) {
-  pt_rows_clear(&sensor->loose);
+  pt_queue_clear(&sensor->loose);
   for (guint i = 0; i < sensor->rows.count; i++) {
-    PtReading *reading = pt_rows_insert(&sensor->loose, i);
+    PtReading *reading = pt_queue_insert(&sensor->loose, i);
     *reading = (PtReading){pt_history_time(sensor, pt_history_row(sensor, i)->time), sensor->heard};
     memcpy(reading->cells, pt_history_row(sensor, i)->cells, sizeof(double) * sensor->fields->len);
   }
@@ -168,10 +168,10 @@ static void take_grid(PtSensor *sensor, const PtSeries *series, const PtLiveOpti
 }
 
 static void place_all(PtSensor *sensor, PtIntake *intake, guint first, guint end) {
-  g_auto(PtRows) readings = pt_rows_steal(&sensor->loose);
+  g_auto(PtQueue) readings = pt_queue_steal(&sensor->loose);
   intake->counts[PT_COUNT_WILD] += first;
   for (guint i = first; i < readings.count; i++)
-    pt_clock_place(sensor, intake, pt_rows_at(&readings, i), i < end);
+    pt_clock_place(sensor, intake, pt_queue_at(&readings, i), i < end);
   sensor->sparse = 0;
   sensor->next += sensor->partial;
 }
@@ -197,7 +197,7 @@ PtFrame *pt_settle(PtSensor *sensor, PtIntake *intake, const PtHeader *header, G
   PtFrame *frame = understand(sensor, intake, header,
                               again ? end - MIN(end, PT_SETTLING_ROWS) : first, end, error);
   if (!frame) {
-    pt_rows_clear(&sensor->loose);
+    pt_queue_clear(&sensor->loose);
     return NULL;
   }
   if (!chosen)

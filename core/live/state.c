@@ -14,9 +14,9 @@
 #define IDENTITY_LENGTH 16
 
 static void add_receipt(PtState *state, guint64 receipt) {
-  *(guint64 *)pt_rows_insert(&state->receipts, state->receipts.count) = receipt;
+  *(guint64 *)pt_queue_insert(&state->receipts, state->receipts.count) = receipt;
   if (state->receipts.count > PT_STATE_RECEIPTS)
-    pt_rows_drop_first(&state->receipts, 1);
+    pt_queue_drop_first(&state->receipts, 1);
 }
 
 static void pack_receipts(const PtState *state, guint count) {
@@ -24,7 +24,7 @@ static void pack_receipts(const PtState *state, guint count) {
   pt_pack_int(state->live->log, (gint64)state->stored);
   pt_pack_int(state->live->log, count);
   if (count)
-    pt_pack_words(state->live->log, pt_rows_at(&state->receipts, state->receipts.count - count),
+    pt_pack_words(state->live->log, pt_queue_at(&state->receipts, state->receipts.count - count),
                   count);
 }
 
@@ -65,7 +65,7 @@ static gboolean read_head(PtState *state, PtUnpack *entry, GError **error) {
   g_free(state->identity);
   state->identity = g_strndup(pt_unpack_text(entry), IDENTITY_LENGTH);
   state->live->generation++;
-  pt_rows_clear(&state->receipts);
+  pt_queue_clear(&state->receipts);
   pt_news_forget_all(&state->live->news);
   for (guint count = pt_unpack_count(entry, 4); count > 0; count--) {
     const char *name = pt_unpack_text(entry), *value = pt_unpack_text(entry);
@@ -117,7 +117,7 @@ static void take_log(PtLive *live, GByteArray **block) {
 
 static gboolean needs_new_file(const PtState *state) {
   const PtLive *live = state->live;
-  gsize held = live->roster.bytes + live->news.bytes + pt_rows_bytes(&state->receipts);
+  gsize held = live->roster.bytes + live->news.bytes + pt_queue_bytes(&state->receipts);
   return !state->journal->copying &&
          (state->journal->size == 0 || state->journal->size > 2 * held + SPARE_BYTES);
 }
@@ -198,7 +198,7 @@ void pt_state_free(PtState *state) {
   g_clear_pointer(&state->journal, pt_journal_free);
   g_strfreev(state->settings);
   g_free(state->identity);
-  pt_rows_clear(&state->receipts);
+  pt_queue_clear(&state->receipts);
   g_ptr_array_unref(state->to_copy);
   g_byte_array_unref(state->changes);
   g_byte_array_unref(state->head);

@@ -11,7 +11,7 @@ typedef struct {
   PtJournal *journal;
   GStrv settings;     /* names and values, in turn */
   char *identity;     /* random, and as old as the folder */
-  PtRows receipts;    /* guint64: the newest PT_STATE_RECEIPTS, oldest first */
+  PtQueue receipts;   /* guint64: the newest PT_STATE_RECEIPTS, oldest first */
   guint64 stored;     /* samples taken since the folder was made, as of the last block */
   guint64 counted;    /* the stream's own count then */
   GPtrArray *to_copy; /* ids of the sensors that the file being written may lack */

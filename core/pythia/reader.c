@@ -44,7 +44,8 @@ static void list_choices(Choice *choices, const char *text) {
   choices[STATED_LEVEL].gain = share;
 }
 
-static GRand *noise_for(const PtTicket *ticket, const char *purpose, const PtReading *reading) {
+static GRand *noise_for(const PtTicket *ticket, const char *purpose,
+                        const PtEventReading *reading) {
   g_autofree char *own = g_strconcat(purpose, " ", reading->text, NULL);
   return ticket ? pt_ticket_random(ticket, own, reading->window) : NULL;
 }
@@ -55,8 +56,9 @@ static PtTensor *upload_vectors(PtDevice *device, const PtTexts *texts, const GA
   int width = texts->width + 1;
   g_autofree float *rows = g_new(float, (gsize)readings->len *width);
   for (guint r = 0; r < readings->len; r++) {
-    const char *text = g_array_index(readings, PtReading, r).text;
-    g_autoptr(GRand) noise = noise_for(ticket, "vector", &g_array_index(readings, PtReading, r));
+    const char *text = g_array_index(readings, PtEventReading, r).text;
+    g_autoptr(GRand) noise =
+        noise_for(ticket, "vector", &g_array_index(readings, PtEventReading, r));
     const float *vector = pt_texts_find(texts, text);
     float *row = rows + (gsize)r * width;
     for (int i = 0; i < texts->width; i++)
@@ -70,8 +72,10 @@ static GArray *list_words(const GArray *readings, const PtTicket *ticket) {
   GArray *terms = pt_terms_new();
   pt_terms_add(terms, 0, 0, 0);
   for (guint r = 0; r < readings->len; r++) {
-    g_autoptr(GRand) noise = noise_for(ticket, "words", &g_array_index(readings, PtReading, r));
-    g_autoptr(GArray) words = pt_hash_words(g_array_index(readings, PtReading, r).text, BUCKETS);
+    g_autoptr(GRand) noise =
+        noise_for(ticket, "words", &g_array_index(readings, PtEventReading, r));
+    g_autoptr(GArray) words =
+        pt_hash_words(g_array_index(readings, PtEventReading, r).text, BUCKETS);
     for (guint i = 0; i < words->len; i++)
       if (!noise || g_rand_double(noise) >= WORD_DROPOUT)
         pt_terms_add(terms, (int)r, g_array_index(words, int, i), WORD_WEIGHT);
@@ -79,7 +83,7 @@ static GArray *list_words(const GArray *readings, const PtTicket *ticket) {
   return terms;
 }
 
-static void choose_gains(PtReading *reading, const float *scores, double doubt) {
+static void choose_gains(PtEventReading *reading, const float *scores, double doubt) {
   Choice choices[CHOICES];
   list_choices(choices, reading->text);
   int count = 0;
@@ -124,7 +128,7 @@ PtTensor *pt_read_events(const PtEventReader *reader, GArray *readings) {
   PtTensor *scores = pt_perceptron(scope, "choose", x, 4 * WIDTH, CHOICES, prior);
   g_autoptr(GBytes) bytes = pt_tensor_read(scores, NULL);
   for (guint r = 0; bytes && r < readings->len; r++)
-    choose_gains(&g_array_index(readings, PtReading, r),
+    choose_gains(&g_array_index(readings, PtEventReading, r),
                  (const float *)g_bytes_get_data(bytes, NULL) + (gsize)r * CHOICES, reader->doubt);
   return scores;
 }
@@ -143,19 +147,20 @@ static void weigh_choices(float *fits, const char *text, double gain) {
     fits[i] = MAX(fits[i] - best, IMPOSSIBLE);
 }
 
-PtTensor *pt_reading_errors(const PtTensor *scores, const GArray *readings, const double *gains) {
+PtTensor *pt_event_reading_errors(const PtTensor *scores, const GArray *readings,
+                                  const double *gains) {
   g_autofree float *fits = g_new0(float, (gsize)readings->len *CHOICES);
   for (guint r = 0; r < readings->len; r++)
     if (!isnan(gains[r]))
-      weigh_choices(fits + (gsize)r * CHOICES, g_array_index(readings, PtReading, r).text,
+      weigh_choices(fits + (gsize)r * CHOICES, g_array_index(readings, PtEventReading, r).text,
                     gains[r]);
   g_autoptr(PtTensor) truth =
       pt_tensor_upload(pt_tensor_device(scores), fits, scores->rows, CHOICES);
   return pt_choice_error(scores, truth);
 }
 
-char *pt_reading_describe(const PtReading *reading) {
-  double median = pt_reading_median(reading);
+char *pt_event_reading_describe(const PtEventReading *reading) {
+  double median = pt_event_reading_median(reading);
   if (median == 1)
     return g_strdup("no change");
   if (median == 0)

@@ -14,7 +14,7 @@ typedef struct {
   gboolean pinned;        /* the event has a value, which overrides this in the horizon */
   int window;             /* its place in the batch */
   double gains[PT_GAINS]; /* ascending */
-} PtReading;
+} PtEventReading;
 
 typedef struct {
   PtStore *store;
@@ -23,16 +23,17 @@ typedef struct {
   const PtTicket *noise; /* seeds the blurring of texts, in training; or NULL */
 } PtEventReader;
 
-/* Fills in the gains of `readings`, a GArray of at least one PtReading, and returns their scores
- * [readings, choices].  */
+/* Fills in the gains of `readings`, a GArray of at least one PtEventReading, and returns their
+ * scores [readings, choices]. */
 PtTensor *pt_read_events(const PtEventReader *reader, GArray *readings);
 
 /* A column: how unlikely `scores` find each of the true `gains`, and 0 where that is NaN. */
-PtTensor *pt_reading_errors(const PtTensor *scores, const GArray *readings, const double *gains);
+PtTensor *pt_event_reading_errors(const PtTensor *scores, const GArray *readings,
+                                  const double *gains);
 
-static inline double pt_reading_median(const PtReading *reading) {
+static inline double pt_event_reading_median(const PtEventReading *reading) {
   return reading->gains[PT_GAINS / 2];
 }
 
-/* Such as "a stop" or "a fall of 20 to 50%". */
-char *pt_reading_describe(const PtReading *reading);
+/* Such as "a stop" or "a fall of about 30%". */
+char *pt_event_reading_describe(const PtEventReading *reading);

@@ -31,8 +31,8 @@ static Place *place_at(const PtSteering *self, guint i) {
   return &g_array_index(self->places, Place, i);
 }
 
-static const PtReading *reading_at(const PtSteering *self, guint i) {
-  return &g_array_index(self->readings, PtReading, i);
+static const PtEventReading *reading_at(const PtSteering *self, guint i) {
+  return &g_array_index(self->readings, PtEventReading, i);
 }
 
 /* The first reading of window `index` or of a later one. */
@@ -68,7 +68,7 @@ static void find_places(PtSteering *self, guint index) {
       continue;
     g_array_append_vals(self->places, (&(Place){index, event, (int)first, (int)last}), 1);
     g_array_append_vals(self->readings,
-                        (&(PtReading){event->text, !isnan(event->value), (int)index}), 1);
+                        (&(PtEventReading){event->text, !isnan(event->value), (int)index}), 1);
   }
 }
 
@@ -100,7 +100,7 @@ static PtWindow *make_plain(PtSteering *self, guint index) {
   PtWindow *plain = NULL;
   for (guint i = first_of(self, index + 1), first = first_of(self, index); i-- > first;) {
     Place *place = place_at(self, i);
-    double gain = pt_reading_median(reading_at(self, i));
+    double gain = pt_event_reading_median(reading_at(self, i));
     place->settled = place->first <= 1 - SETTLED && place->last == window->horizon;
     if (gain == 1 || place->settled)
       continue;
@@ -119,7 +119,7 @@ PtSteering *pt_steering_new(const PtEventReader *reader, GPtrArray *windows) {
   g_autoptr(PtSteering) self = g_atomic_rc_box_new0(PtSteering);
   *self = (PtSteering){.windows = g_ptr_array_ref(windows),
                        .plain = pt_windows_new(),
-                       .readings = g_array_new(FALSE, FALSE, sizeof(PtReading)),
+                       .readings = g_array_new(FALSE, FALSE, sizeof(PtEventReading)),
                        .places = g_array_new(FALSE, FALSE, sizeof(Place))};
   for (guint i = 0; i < windows->len; i++)
     find_places(self, i);
@@ -134,9 +134,9 @@ PtSteering *pt_steering_new(const PtEventReader *reader, GPtrArray *windows) {
 /* A settled event is in the forecast already, though only a stop is sure to be in full. */
 static gboolean acts_at(const PtSteering *self, guint i, int step) {
   const Place *place = place_at(self, i);
-  const PtReading *reading = reading_at(self, i);
+  const PtEventReading *reading = reading_at(self, i);
   return place->first <= step && step <= place->last &&
-         (place->settled ? pt_reading_median(reading) == 0
+         (place->settled ? pt_event_reading_median(reading) == 0
                          : reading->gains[0] != 1 || reading->gains[PT_GAINS - 1] != 1);
 }
 
@@ -209,6 +209,6 @@ PtTensor *pt_steering_loss(const PtSteering *self, const GPtrArray *plain, int *
   *count = (int)terms->len;
   if (terms->len == 0)
     return NULL;
-  g_autoptr(PtTensor) errors = pt_reading_errors(self->scores, self->readings, gains);
+  g_autoptr(PtTensor) errors = pt_event_reading_errors(self->scores, self->readings, gains);
   return pt_mix(errors, terms, 1, NULL);
 }

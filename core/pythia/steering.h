@@ -9,7 +9,7 @@ typedef struct {
   GPtrArray *windows;
   GPtrArray *plain;  /* the same, as if nothing had been scheduled */
   gboolean rewrites; /* some plain history differs, so its tokens do */
-  GArray *readings;  /* PtReading for each event that touches its window, window by window */
+  GArray *readings;  /* PtEventReading for each event that touches its window, window by window */
   GArray *places;    /* private: of each reading */
   PtTensor *scores;
 } PtSteering;

@@ -1,7 +1,7 @@
 #include "core/scores/naive.h"
 
-#include "core/scores/season.h"
 #include "core/series/counter.h"
+#include "core/series/season.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "core/scores/sums.h"
 
 #include "core/scores/naive.h"
-#include "core/scores/season.h"
+#include "core/series/season.h"
 #include "opencl/launch.h"
 
 #include <math.h>

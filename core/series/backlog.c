@@ -52,12 +52,12 @@ static gboolean is_by_rows(const PtBacklog *backlog) {
 }
 
 /* What orders the rows of a series. */
-static gint64 key_of(const PtBacklog *backlog, const PtRun *run, guint i) {
-  return is_by_rows(backlog) ? i : pt_run_time(run, i).time;
+static gint64 key_of(const PtBacklog *backlog, const PtRowRun *run, guint i) {
+  return is_by_rows(backlog) ? i : pt_row_run_time(run, i).time;
 }
 
 /* The key of the last row of history. Rows that only tell of known covariates may follow it. */
-static gint64 find_end(const PtBacklog *backlog, const PtRun *run) {
+static gint64 find_end(const PtBacklog *backlog, const PtRowRun *run) {
   gint64 earliest = G_MAXINT64, latest = G_MININT64;
   for (int column = 0; column < run->table->header->n_columns; column++) {
     gint64 end = G_MININT64;
@@ -90,17 +90,18 @@ static double count_steps(const PtBacklog *backlog, const PtGrid *grid) {
 
 /* The key from which rows are needed. The frame will judge the step of irregular times by more of
  * them, so that gets room to differ; and a local clock may skip an hour. */
-static gint64 find_start(const PtBacklog *backlog, const PtRun *run, const PtGrid *grid,
+static gint64 find_start(const PtBacklog *backlog, const PtRowRun *run, const PtGrid *grid,
                          gboolean irregular) {
   double span = count_steps(backlog, grid);
   if (!is_by_rows(backlog))
     span =
         span * pt_step_length(grid->step) * (irregular && !backlog->options.step.count ? 2 : 1.01) +
-        (backlog->options.zone && pt_run_time(run, 0).notation == PT_NOTATION_LOCAL ? PT_HOUR : 0);
+        (backlog->options.zone && pt_row_run_time(run, 0).notation == PT_NOTATION_LOCAL ? PT_HOUR
+                                                                                        : 0);
   return (gint64)MAX((double)find_end(backlog, run) - span, G_MININT64 / 2);
 }
 
-static void forget_before(const PtBacklog *backlog, const PtRun *run, gint64 start,
+static void forget_before(const PtBacklog *backlog, const PtRowRun *run, gint64 start,
                           const GArray *times) {
   if (!is_by_rows(backlog)) {
     guint older = 0;
@@ -124,7 +125,7 @@ static PtForgotten *record_of(PtBacklog *backlog, const char *id) {
   return record;
 }
 
-static void remember(PtForgotten *record, const PtRun *run) {
+static void remember(PtForgotten *record, const PtRowRun *run) {
   for (guint i = 0; i < run->count; i++) {
     if (!run->dropped[run->rows[i]])
       continue;
@@ -134,10 +135,10 @@ static void remember(PtForgotten *record, const PtRun *run) {
   }
 }
 
-static void trim_series(PtBacklog *backlog, const PtRun *run, const char *id) {
+static void trim_series(PtBacklog *backlog, const PtRowRun *run, const char *id) {
   g_autoptr(GArray) times = g_array_sized_new(FALSE, FALSE, sizeof(PtTime), run->count);
   for (guint i = 0; i < run->count; i++)
-    g_array_index(times, PtTime, times->len++) = pt_run_time(run, i);
+    g_array_index(times, PtTime, times->len++) = pt_row_run_time(run, i);
   pt_times_make_distinct(times);
   g_autoptr(GArray) newest = g_array_new(FALSE, FALSE, sizeof(PtTime));
   g_array_append_vals(newest,
@@ -179,7 +180,7 @@ static void trim(PtBacklog *backlog) {
   g_autofree guint8 *dropped = g_new0(guint8, count);
   for (guint s = 0, first = 0; s < table->labels->len; first = ends[s++])
     if (ends[s] - first > 2 * SPARE_ROWS)
-      trim_series(backlog, &(PtRun){table, rows + first, ends[s] - first, dropped},
+      trim_series(backlog, &(PtRowRun){table, rows + first, ends[s] - first, dropped},
                   pt_table_label(table, s));
   pt_table_drop_rows(table, dropped);
   backlog->kept = MAX(table->stamps->len, 1);

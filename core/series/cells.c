@@ -15,27 +15,28 @@ PtFoldRule pt_column_rule(const PtColumn *column, PtFoldRule asked, gboolean irr
   return pt_fold_rule(asked, irregular, binned, counter);
 }
 
-PtTrack pt_track(const PtFrame *frame, const PtSeries *series, guint column, gboolean counter) {
+PtColumnTrack pt_column_track(const PtFrame *frame, const PtSeries *series, guint column,
+                              gboolean counter) {
   const PtColumn *chosen = pt_frame_column(frame, column);
-  return (PtTrack){
+  return (PtColumnTrack){
       frame, series, chosen,
       pt_column_rule(chosen, frame->fold, series->irregular, series->grid.binned, counter)};
 }
 
 /* Unless the last one holds, a row without a category has the category "missing". */
-static double reading(const PtTrack *track, const GArray *samples, guint i) {
+static double reading(const PtColumnTrack *track, const GArray *samples, guint i) {
   double value = pt_sample_value(track->frame, samples, i, track->column);
   return isnan(value) && track->column->categories && track->rule.gaps != PT_GAPS_HOLD
              ? track->column->categories - 1
              : value;
 }
 
-static gint64 instant(const PtTrack *track, const GArray *samples, guint i) {
+static gint64 instant(const PtColumnTrack *track, const GArray *samples, guint i) {
   return pt_grid_instant(&track->series->grid, pt_sample_stamp(track->frame, samples, i)->time);
 }
 
 /* The reading that still holds when sample `i` comes, or NaN. */
-static double held_before(const PtTrack *track, const GArray *samples, guint i) {
+static double held_before(const PtColumnTrack *track, const GArray *samples, guint i) {
   while (track->rule.gaps == PT_GAPS_HOLD && i-- > 0) {
     double value = reading(track, samples, i);
     if (!isnan(value) || pt_cell_is_unavailable(value))
@@ -44,8 +45,8 @@ static double held_before(const PtTrack *track, const GArray *samples, guint i) 
   return NAN;
 }
 
-void pt_track_fill(const PtTrack *track, const GArray *samples, gint64 first, int count,
-                   double *values) {
+void pt_column_track_fill(const PtColumnTrack *track, const GArray *samples, gint64 first,
+                          int count, double *values) {
   if (samples->len == 0)
     return;
   const PtGrid *grid = &track->series->grid;
@@ -69,13 +70,13 @@ void pt_track_fill(const PtTrack *track, const GArray *samples, gint64 first, in
 gboolean pt_frame_has_values(const PtFrame *frame, const PtSeries *series, guint column,
                              gint64 first, gint64 last) {
   const GArray *samples = series->history;
-  PtTrack track = pt_track(frame, series, column, FALSE);
+  PtColumnTrack track = pt_column_track(frame, series, column, FALSE);
   guint start = pt_samples_through(samples, first - 1), end = pt_samples_through(samples, last);
   for (guint i = start; i < end; i++)
     if (!isnan(pt_sample_value(frame, samples, i, track.column)))
       return TRUE;
   double filled = NAN;
   if (track.rule.gaps != PT_GAPS_MISSING && first <= last)
-    pt_track_fill(&track, samples, first, 1, &filled);
+    pt_column_track_fill(&track, samples, first, 1, &filled);
   return !isnan(filled);
 }

@@ -14,14 +14,15 @@ typedef struct {
   const PtSeries *series;
   const PtColumn *column;
   PtFoldRule rule;
-} PtTrack;
+} PtColumnTrack;
 
-PtTrack pt_track(const PtFrame *frame, const PtSeries *series, guint column, gboolean counter);
+PtColumnTrack pt_column_track(const PtFrame *frame, const PtSeries *series, guint column,
+                              gboolean counter);
 
 /* Sets those of `count` values that `samples` tell, for the cells from `first` on. Categories are
  * given by their numbers. */
-void pt_track_fill(const PtTrack *track, const GArray *samples, gint64 first, int count,
-                   double *values);
+void pt_column_track_fill(const PtColumnTrack *track, const GArray *samples, gint64 first,
+                          int count, double *values);
 
 /* Whether a column has a value in the history's cells from `first` to `last`. */
 gboolean pt_frame_has_values(const PtFrame *frame, const PtSeries *series, guint column,

@@ -19,21 +19,21 @@ static guint place_of(const Stretch *stretch, guint i) {
   return stretch->first + (stretch->direction > 0 ? i : stretch->count - 1 - i);
 }
 
-static double *cell_of(const PtRun *run, const Stretch *stretch, guint i, int column) {
+static double *cell_of(const PtRowRun *run, const Stretch *stretch, guint i, int column) {
   return pt_table_row(run->table, run->rows[place_of(stretch, i)]) + column;
 }
 
-static GArray *find_stretches(const PtRun *run, const PtGrid *grid) {
+static GArray *find_stretches(const PtRowRun *run, const PtGrid *grid) {
   GArray *stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
   Stretch *last = NULL;
   for (guint i = 0; i < run->count; i++) {
-    gint64 cell = pt_grid_cell(grid, pt_run_time(run, i));
+    gint64 cell = pt_grid_cell(grid, pt_row_run_time(run, i));
     if (!last || cell != last->cell) {
       g_array_append_vals(stretches, &(Stretch){cell, i, 1, 0}, 1);
       last = &g_array_index(stretches, Stretch, stretches->len - 1);
       continue;
     }
-    gint64 moved = pt_run_time(run, i).time - pt_run_time(run, i - 1).time;
+    gint64 moved = pt_row_run_time(run, i).time - pt_row_run_time(run, i - 1).time;
     int direction = (moved > 0) - (moved < 0);
     last->direction = last->count++ == 1 || direction == last->direction ? direction : 0;
   }
@@ -41,7 +41,7 @@ static GArray *find_stretches(const PtRun *run, const PtGrid *grid) {
 }
 
 /* Two rows cannot tell for how long a sensor was unavailable, nor when a late column began. */
-static gboolean can_condense(const PtRun *run, const Stretch *stretch, gboolean over_time) {
+static gboolean can_condense(const PtRowRun *run, const Stretch *stretch, gboolean over_time) {
   if (stretch->count < LEAST_ROWS || !stretch->direction || stretch->first == 0 ||
       stretch->first + stretch->count == run->count)
     return FALSE;
@@ -55,16 +55,17 @@ static gboolean can_condense(const PtRun *run, const Stretch *stretch, gboolean 
   return !run->dropped[run->rows[place_of(stretch, 0)]];
 }
 
-static void condense_column(const PtRun *run, const Stretch *stretch, int column, PtFoldRule rule) {
+static void condense_column(const PtRowRun *run, const Stretch *stretch, int column,
+                            PtFoldRule rule) {
   double *first = cell_of(run, stretch, 0, column),
          *last = cell_of(run, stretch, stretch->count - 1, column);
-  gint64 time = pt_run_time(run, place_of(stretch, 0)).time;
+  gint64 time = pt_row_run_time(run, place_of(stretch, 0)).time;
   PtFold fold = pt_fold_new(rule);
   double latest = NAN; /* a number or a text */
   pt_fold_open(&fold, time);
   for (guint i = 0; i < stretch->count; i++) {
     double value = *cell_of(run, stretch, i, column);
-    time = pt_run_time(run, place_of(stretch, i)).time;
+    time = pt_row_run_time(run, place_of(stretch, i)).time;
     pt_fold_add(&fold, time, value);
     latest = !isnan(value) || pt_cell_label(value) >= 0 || pt_cell_is_unavailable(value) ? value
                                                                                          : latest;
@@ -78,7 +79,7 @@ static void condense_column(const PtRun *run, const Stretch *stretch, int column
     *last = rule.aggregate == PT_AGGREGATE_SUM ? NAN : folded;
 }
 
-static gboolean numbers_rows(const PtRun *run, int column) {
+static gboolean numbers_rows(const PtRowRun *run, int column) {
   guint first = run->rows[0], last = run->rows[run->count - 1];
   return pt_table_row(run->table, last)[column] - pt_table_row(run->table, first)[column] ==
          pt_table_stamp(run->table, last)->line - pt_table_stamp(run->table, first)->line;
@@ -86,8 +87,8 @@ static gboolean numbers_rows(const PtRun *run, int column) {
 
 /* A counter keeps its own readings, and so does a column that numbers the rows. Until the columns
  * are chosen, only named targets are known to be summed. */
-static PtFoldRule rule_for(const PtRun *run, const GArray *stretches, int index, const PtPace *own,
-                           const PtFrameOptions *options) {
+static PtFoldRule rule_for(const PtRowRun *run, const GArray *stretches, int index,
+                           const PtPace *own, const PtFrameOptions *options) {
   const PtHeader *header = run->table->header;
   const char *list = options->columns.targets ? options->columns.targets : header->usual_target;
   g_auto(GStrv) targets = pt_split_names(header, list);
@@ -108,7 +109,7 @@ static PtFoldRule rule_for(const PtRun *run, const GArray *stretches, int index,
 
 /* Adds a late row to the two that stand for `weight` others. Among held readings, it would have
  * lasted only as long as one of those, so it is left out, unless it lies outside them. */
-static void absorb(const PtRun *run, const guint *pair, guint row, guint weight,
+static void absorb(const PtRowRun *run, const guint *pair, guint row, guint weight,
                    const PtFoldRule *rules, gboolean over_time) {
   PtTable *table = run->table;
   int later = pt_table_stamp(table, pair[1])->time.time > pt_table_stamp(table, pair[0])->time.time;
@@ -135,7 +136,7 @@ static void absorb(const PtRun *run, const guint *pair, guint row, guint weight,
 
 /* Takes the `count` stretches of one cell, and the rows that it stood for. Returns those now, or 0
  * if it is not condensed. */
-static guint condense_cell(const PtRun *run, const Stretch *stretches, guint count, guint weight,
+static guint condense_cell(const PtRowRun *run, const Stretch *stretches, guint count, guint weight,
                            const PtFoldRule *rules) {
   int n_columns = run->table->header->n_columns;
   const guint *pair = run->rows + stretches->first;
@@ -157,7 +158,7 @@ static guint condense_cell(const PtRun *run, const Stretch *stretches, guint cou
   return stretches->count;
 }
 
-void pt_condense(const PtRun *run, const PtGrid *grid, const PtPace *own,
+void pt_condense(const PtRowRun *run, const PtGrid *grid, const PtPace *own,
                  const PtFrameOptions *options, PtForgotten *record) {
   const PtHeader *header = run->table->header;
   gboolean roles_known = header->n_columns == 1 || options->columns.targets || header->usual_target;

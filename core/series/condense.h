@@ -9,14 +9,14 @@ typedef struct {
   const guint *rows;
   guint count;
   guint8 *dropped; /* for each row of the table */
-} PtRun;
+} PtRowRun;
 
-static inline PtTime pt_run_time(const PtRun *run, guint i) {
+static inline PtTime pt_row_run_time(const PtRowRun *run, guint i) {
   return pt_table_stamp(run->table, run->rows[i])->time;
 }
 
 /* Condenses each cell of `grid` whose rows came together and in order, and are followed by others:
  * it rewrites the earliest and latest, and drops the rest. Later rows of such a cell join those
  * two. Once there is one, `record` has the grid, the pace and the weights. */
-void pt_condense(const PtRun *run, const PtGrid *grid, const PtPace *own,
+void pt_condense(const PtRowRun *run, const PtGrid *grid, const PtPace *own,
                  const PtFrameOptions *options, PtForgotten *record);

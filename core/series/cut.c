@@ -131,14 +131,14 @@ static void cut_row(PtWindow *window, int row, const PtFrame *frame, const PtCut
   const PtSeries *series = cut->series;
   guint index = column_of(cut, row);
   gboolean counter = pt_cut_finds_counter(frame, cut, index);
-  PtTrack track = pt_track(frame, series, index, counter);
-  pt_track_fill(&track, series->history, cut->origin - window->length + 1, window->length,
-                pt_window_history(window, row));
+  PtColumnTrack track = pt_column_track(frame, series, index, counter);
+  pt_column_track_fill(&track, series->history, cut->origin - window->length + 1, window->length,
+                       pt_window_history(window, row));
   if (track.column->role == PT_ROLE_KNOWN || cut->gap) {
-    pt_track_fill(&track, series->ahead, cut->origin + 1, window->horizon,
-                  pt_window_future(window, row));
-    pt_track_fill(&track, series->history, cut->origin + 1, window->horizon,
-                  pt_window_future(window, row));
+    pt_column_track_fill(&track, series->ahead, cut->origin + 1, window->horizon,
+                         pt_window_future(window, row));
+    pt_column_track_fill(&track, series->history, cut->origin + 1, window->horizon,
+                         pt_window_future(window, row));
   }
   if (track.column->categories)
     encode_categories(window, row, frame, cut);
@@ -147,8 +147,8 @@ static void cut_row(PtWindow *window, int row, const PtFrame *frame, const PtCut
   window->never_negative[row] = cut->origin < series->first_negative[index];
   window->counter[row] = counter && shows_counter(window, row, track.column);
   if (window->outcome)
-    pt_track_fill(&track, series->history, cut->origin + 1, window->horizon,
-                  pt_window_outcome(window, row));
+    pt_column_track_fill(&track, series->history, cut->origin + 1, window->horizon,
+                         pt_window_outcome(window, row));
   if (window->outcome && window->counter[row])
     pt_counter_unwind(pt_window_outcome(window, row), window->horizon,
                       pt_counter_latest(window, row));

@@ -75,7 +75,7 @@ gboolean pt_plan_gaps(GArray *cuts, const PtFrame *frame, const PtSeries *series
   const PtSample *samples = (const PtSample *)series->history->data;
   g_autofree Target *targets = g_new0(Target, frame->n_targets);
   for (int t = 0; t < frame->n_targets; t++)
-    targets[t].fold = pt_fold_new(pt_track(frame, series, t, FALSE).rule);
+    targets[t].fold = pt_fold_new(pt_column_track(frame, series, t, FALSE).rule);
   gint64 origin = NO_ORIGIN; /* the last complete cell */
   for (guint first = 0, end = 0; first < series->history->len; first = end) {
     gint64 cell = samples[first].cell;

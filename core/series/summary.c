@@ -141,7 +141,7 @@ static void append_names(GString *text, const PtFrame *frame, const char *lead,
 
 char *pt_frame_describe(const PtFrame *frame, const char *task) {
   const PtSeries *first = pt_frame_series(frame, 0);
-  PtFoldRule rule = pt_track(frame, first, 0, is_counter(frame, first, 0)).rule;
+  PtFoldRule rule = pt_column_track(frame, first, 0, is_counter(frame, first, 0)).rule;
   Census census = {.clock_went_back = TRUE};
   for (guint i = 0; i < frame->series->len; i++)
     count_series(&census, frame, pt_frame_series(frame, i));

@@ -1,6 +1,6 @@
 #include "core/views/transform.h"
 
-#include "core/scores/season.h"
+#include "core/series/season.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@
  *
  * Latent errors are added when the batch has `targets` and `prediction`. */
 #include "core/model/model.h"
-#include "core/scores/latent.h"
+#include "core/pythia/latentscores.h"
 #include "core/scores/report.h"
 #include "core/scores/sumfile.h"
 #include "plugins/base/stage.h"

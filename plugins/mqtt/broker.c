@@ -20,12 +20,12 @@
 
 void pt_broker_free(PtBroker *broker) {
   mosquitto_destroy(broker->client);
-  pt_address_free(broker->address);
+  pt_net_address_free(broker->address);
   g_free(broker->complaint);
   g_free(broker);
 }
 
-static gboolean check_settings(const PtBrokerSettings *settings, const PtAddress *address,
+static gboolean check_settings(const PtBrokerSettings *settings, const PtNetAddress *address,
                                GError **error) {
   const char *files[] = {settings->ca_file, settings->certificate, settings->key};
   if (!g_str_equal(address->scheme, "mqtt") && !g_str_equal(address->scheme, "mqtts"))
@@ -39,8 +39,8 @@ static gboolean check_settings(const PtBrokerSettings *settings, const PtAddress
 PtBroker *pt_broker_new(gpointer stage, const PtBrokerSettings *settings, GError **error) {
   const char *location = settings->location ? settings->location : "";
   gboolean secure = g_str_has_prefix(location, "mqtts:");
-  g_autoptr(PtAddress) address =
-      pt_address_parse(location, secure ? SECURE_PORT : PLAIN_PORT, error);
+  g_autoptr(PtNetAddress) address =
+      pt_net_address_parse(location, secure ? SECURE_PORT : PLAIN_PORT, error);
   if (!address || !check_settings(settings, address, error))
     return NULL;
   PtBroker *broker = g_new(PtBroker, 1);
@@ -89,7 +89,7 @@ static gpointer start_library(G_GNUC_UNUSED gpointer unused) {
 gboolean pt_broker_prepare(PtBroker *broker, const char *identity, GError **error) {
   static GOnce once = G_ONCE_INIT;
   g_once(&once, start_library, NULL);
-  const PtAddress *address = broker->address;
+  const PtNetAddress *address = broker->address;
   g_autofree char *id = identity
                             ? g_strconcat("pythia", identity, NULL)
                             : g_strdup_printf("pythia%08x%08x", g_random_int(), g_random_int());
@@ -151,7 +151,7 @@ void pt_broker_turn(PtBroker *broker) {
 }
 
 /* The library's own connect() has no time limit and cannot be stopped, so this one goes first. */
-static gboolean knock(const PtAddress *address, GCancellable *stop, GError **error) {
+static gboolean knock(const PtNetAddress *address, GCancellable *stop, GError **error) {
   g_autoptr(GSocketClient) client =
       g_object_new(G_TYPE_SOCKET_CLIENT, "timeout", PATIENCE, "enable-proxy", FALSE, NULL);
   g_autoptr(GSocketConnectable) host = g_network_address_new(address->host, address->port);

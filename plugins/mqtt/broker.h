@@ -43,7 +43,7 @@ typedef struct {
 
 typedef struct {
   PtStage *stage; /* which posts its notes, and has its figures */
-  PtAddress *address;
+  PtNetAddress *address;
   struct mosquitto *client; /* its user data is this struct */
   gboolean resumed;         /* the broker still had our session */
   gboolean version_5;       /* rather than 3.1.1 */

@@ -42,11 +42,11 @@ static gboolean answer(G_GNUC_UNUSED gpointer self, GstStructure *question) {
 
 static void note_readings(PtCorrect *self, const GArray *readings) {
   for (guint i = 0; i < readings->len && g_hash_table_size(self->noted) < MOST_NOTES; i++) {
-    const PtReading *reading = &g_array_index(readings, PtReading, i);
+    const PtEventReading *reading = &g_array_index(readings, PtEventReading, i);
     if (reading->pinned || !g_hash_table_add(self->noted, g_strdup(reading->text)))
       continue;
     g_autofree char *text = pt_quote_text(reading->text, LONGEST_NOTE);
-    g_autofree char *meaning = pt_reading_describe(reading);
+    g_autofree char *meaning = pt_event_reading_describe(reading);
     pt_post_note(self, "read %s as %s", text, meaning);
   }
 }

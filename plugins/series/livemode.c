@@ -254,9 +254,9 @@ gboolean pt_live_mode_answer(PtLiveMode *mode, GstStructure *question) {
       !transact(mode, NULL, NULL, NULL))
     return FALSE;
   g_mutex_lock(&mode->writing);
-  const PtRows *kept = &mode->state->receipts;
+  const PtQueue *kept = &mode->state->receipts;
   g_autoptr(GBytes) receipts =
-      g_bytes_new(kept->count ? pt_rows_at(kept, 0) : NULL, kept->count * kept->size);
+      g_bytes_new(kept->count ? pt_queue_at(kept, 0) : NULL, kept->count * kept->size);
   gst_structure_set(question, "identity", G_TYPE_STRING, mode->state->identity, "receipts",
                     G_TYPE_BYTES, receipts, NULL);
   g_mutex_unlock(&mode->writing);

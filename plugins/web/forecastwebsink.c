@@ -153,8 +153,8 @@ static const PtRoute routes[] = {
 
 static gboolean open_sink(gpointer stage, GError **error) {
   PtWebSink *self = stage;
-  g_autoptr(PtAddress) address =
-      pt_address_parse(self->address ? self->address : "", USUAL_PORT, error);
+  g_autoptr(PtNetAddress) address =
+      pt_net_address_parse(self->address ? self->address : "", USUAL_PORT, error);
   if (!address)
     return FALSE;
   if (address->user || *address->path ||

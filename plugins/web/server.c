@@ -200,7 +200,7 @@ static gpointer serve(gpointer data) {
   return NULL;
 }
 
-static GSocket *listen_at(const PtAddress *address, GError **error) {
+static GSocket *listen_at(const PtNetAddress *address, GError **error) {
   g_autoptr(GSocketConnectable) host = g_network_address_new(address->host, address->port);
   g_autoptr(GSocketAddressEnumerator) candidates = g_socket_connectable_enumerate(host);
   g_autoptr(GSocketAddress) local = g_socket_address_enumerator_next(candidates, NULL, error);
@@ -216,7 +216,7 @@ static GSocket *listen_at(const PtAddress *address, GError **error) {
              : NULL;
 }
 
-PtServer *pt_server_start(const PtAddress *address, const char *names, const PtRoute *routes,
+PtServer *pt_server_start(const PtNetAddress *address, const char *names, const PtRoute *routes,
                           gpointer data, GError **error) {
   g_autoptr(GError) failure = NULL;
   GSocket *listener = listen_at(address, &failure);

@@ -17,7 +17,7 @@ typedef struct PtServer PtServer;
 
 /* `names` lists the host names that it answers to, besides numeric ones, localhost and that of
  * `address`. `routes` ends with one that has no path. */
-PtServer *pt_server_start(const PtAddress *address, const char *names, const PtRoute *routes,
+PtServer *pt_server_start(const PtNetAddress *address, const char *names, const PtRoute *routes,
                           gpointer data, GError **error);
 void pt_server_stop(PtServer *server);
 

@@ -3,8 +3,8 @@
 #include "core/live/state.h"
 
 #include "core/live/arrival.h"
+#include "core/live/framing.h"
 #include "core/live/image.h"
-#include "core/live/view.h"
 #include "tests/fuzz/fuzz.h"
 
 #define MOST_WINDOWS 20
@@ -67,5 +67,5 @@ void pt_fuzz(const guint8 *data, gsize size) {
           : pt_state_read_block(&state, &block, NULL) && !block.failed)
     use(live);
   g_free(state.identity);
-  pt_rows_clear(&state.receipts);
+  pt_queue_clear(&state.receipts);
 }

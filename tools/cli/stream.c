@@ -42,7 +42,7 @@ static gboolean is_broker(const char *text) {
 }
 
 static void set_broker(GHashTable *parameters, const char *name, const char *location) {
-  g_autofree char *hidden = pt_address_hide_password(location);
+  g_autofree char *hidden = pt_net_address_hide_password(location);
   gboolean hide =
       g_hash_table_contains(parameters, "print-pipeline") && !g_str_equal(hidden, location);
   if (hide)
@@ -51,7 +51,7 @@ static void set_broker(GHashTable *parameters, const char *name, const char *loc
 }
 
 static gboolean set_socket(GHashTable *parameters, const char *source, GError **error) {
-  g_autoptr(PtAddress) address = pt_address_parse(source, -1, error);
+  g_autoptr(PtNetAddress) address = pt_net_address_parse(source, -1, error);
   if (!address)
     return FALSE;
   gboolean udp = g_str_equal(address->scheme, "udp");
@@ -78,7 +78,7 @@ static gboolean choose_source(GHashTable *parameters, const char *source, GError
   pt_parameters_set(parameters, "realtime", "true");
   if (g_str_has_prefix(source, "tcp://") || g_str_has_prefix(source, "udp://"))
     return set_socket(parameters, source, error);
-  g_autofree char *shown = pt_address_hide_password(source);
+  g_autofree char *shown = pt_net_address_hide_password(source);
   if (is_broker(source))
     set_broker(parameters, "broker", source);
   else if (g_str_equal(source, "demo") || g_str_has_prefix(source, "demo:"))

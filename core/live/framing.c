@@ -1,11 +1,11 @@
-#include "core/live/view.h"
+#include "core/live/framing.h"
 
 #include "core/live/history.h"
 
 #include <math.h>
 
-PtTable *pt_view_table(const PtSensor *sensor, const char *source, GStrv columns,
-                       const char *prefix) {
+PtTable *pt_sensor_table(const PtSensor *sensor, const char *source, GStrv columns,
+                         const char *prefix) {
   g_autoptr(PtHeader) header = g_atomic_rc_box_new0(PtHeader);
   *header = (PtHeader){.source = g_strdup(source),
                        .columns = columns,
@@ -104,7 +104,7 @@ static PtTable *tabulate(View *view) {
   GStrv names = g_new0(char *, view->used->len + 1);
   for (guint i = 0; i < view->used->len; i++)
     names[i] = g_strdup_printf("%u", i);
-  PtTable *table = pt_view_table(sensor, "the stream", names, "c");
+  PtTable *table = pt_sensor_table(sensor, "the stream", names, "c");
   PtGrid grid = pt_history_grid(sensor);
   guint id = pt_table_intern(table, sensor->id);
   g_array_set_size(table->stamps, view->count);
@@ -147,8 +147,8 @@ static void complete(PtFrame *frame, const View *view, gint64 shift) {
   }
 }
 
-PtFrame *pt_view_frame(const PtSensor *sensor, const PtLiveOptions *options, gint64 origin,
-                       PtCut *cut, GError **error) {
+PtFrame *pt_sensor_frame(const PtSensor *sensor, const PtLiveOptions *options, gint64 origin,
+                         PtCut *cut, GError **error) {
   int context = MIN(sensor->context, options->frame.max_context);
   gint64 first = MAX(origin - context + 1, pt_history_first_cell(sensor));
   gint64 ahead = options->outcomes || options->frame.columns.known ? sensor->horizon : 0;

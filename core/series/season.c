@@ -1,4 +1,4 @@
-#include "core/scores/season.h"
+#include "core/series/season.h"
 
 #include <math.h>
 

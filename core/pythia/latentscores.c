@@ -1,4 +1,4 @@
-#include "core/scores/latent.h"
+#include "core/pythia/latentscores.h"
 
 #include "core/tensor/loss.h"
 #include "core/tensor/rows.h"
