@@ -52,7 +52,7 @@ def server(model):
 def test_a_request_gives_what_the_command_gives(server, forecast):
     queries = [
         {"target": "load", "horizon": "1d", "quantiles": "0.2,mean"},
-        {"context": "64", "format": "jsonl"},
+        {"context": "64", "format": "jsonl", "quality": "best"},
     ]
 
     def post(query):
