@@ -2,8 +2,7 @@
 
 #include "core/hub/hub.h"
 #include "core/model/manifest.h"
-
-#include <dlfcn.h>
+#include "core/shipped.h"
 
 /* Raise this when loading derives other weights from the same checkpoint. */
 #define LOADER_VERSION "3"
@@ -27,20 +26,9 @@ static void model_clear(PtModel *model) {
 
 PT_DEFINE_SHARED(PtModel, pt_model, model_clear)
 
-/* It lies beside this library, wherever that has been built, installed or moved to. */
 static char *locate_shipped(GError **error) {
-  Dl_info library = {.dli_fname = ""};
-  dladdr(pt_model_files, &library);
-  g_autofree char *home = g_path_get_dirname(library.dli_fname);
-  for (const char *const *place = (const char *[]){"gst-pythia/models", "models", NULL}; *place;
-       place++) {
-    g_autofree char *folder = g_build_filename(home, *place, "pythia", NULL);
-    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
-      return g_canonicalize_filename(folder, NULL);
-  }
-  return pt_fail_null(
-      error, PT_ERROR_MODEL,
-      PT_DEFAULT_MODEL " is missing from %s/gst-pythia/models; install gst-pythia again", home);
+  char *folder = pt_find_shipped("gst-pythia/models/pythia", "models/pythia");
+  return folder ? folder : pt_fail_null(error, PT_ERROR_MODEL, PT_DEFAULT_MODEL " is missing from the library's folder gst-pythia/models; install gst-pythia again");
 }
 
 char *pt_model_locate(const char *name, PtProgress progress, GError **error) {

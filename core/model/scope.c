@@ -30,6 +30,10 @@ PtTensor *pt_scope_claim(PtScope scope, PtClaim wanted) {
                                       "two stages need \"%s\" in different shapes", name.text));
 }
 
+PtTensor **pt_scope_measure(PtScope scope, const char *name) {
+  return pt_store_measure(scope.store, pt_scope_enter(scope, name).prefix.text);
+}
+
 static PtTensor *claim(PtScope scope, const char *part, int rows, int columns, PtStart start) {
   return pt_scope_claim(scope, (PtClaim){part, .rows = rows, .columns = columns, .start = start});
 }

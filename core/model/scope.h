@@ -20,6 +20,9 @@ PtScope pt_scope_enter(PtScope scope, const char *name);
 /* The parameter that `wanted` names within the scope, and in its group. */
 PtTensor *pt_scope_claim(PtScope scope, PtClaim wanted);
 
+/* pt_store_measure() within the scope. */
+PtTensor **pt_scope_measure(PtScope scope, const char *name);
+
 /* A linear layer with a bias. pt_dense_zero()'s starts as zero. */
 PtTensor *pt_dense(PtScope scope, const char *name, const PtTensor *x, int outputs);
 PtTensor *pt_dense_zero(PtScope scope, const char *name, const PtTensor *x, int outputs);

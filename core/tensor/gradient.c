@@ -1,6 +1,7 @@
 #include "core/tensor/gradient.h"
 
 #include "core/tensor/mix.h"
+#include "opencl/launch.h"
 
 static guint sum_versions(const PtInputs *inputs) {
   guint sum = 0;
@@ -36,6 +37,12 @@ void pt_node_free(PtNode *node) {
     node->clear_saved(node->saved);
   g_free(node->saved);
   g_free(node);
+}
+
+void pt_inherit_failure(PtTensor **d) {
+  for (int i = 1; i < PT_MAX_INPUTS; i++)
+    if (d[i])
+      pt_launch_inherit(d[i]->buffer, d[0]->buffer);
 }
 
 PtTensor *pt_detach(const PtTensor *x) {

@@ -37,6 +37,9 @@ PtTensor *pt_record(PtTensor *y, PtBackward backward, PtInputs inputs);
 gpointer pt_node_save(PtTensor *y, gsize size, GDestroyNotify clear);
 void pt_node_free(PtNode *node);
 
+/* For a backward pass whose one kernel fills in several of `d`: they all fail if the first did. */
+void pt_inherit_failure(PtTensor **d);
+
 /* The same values, through which no gradient flows. */
 PtTensor *pt_detach(const PtTensor *x);
 

@@ -1,6 +1,7 @@
 #include "core/tensor/linear.h"
 
 #include "core/tensor/gradient.h"
+#include "core/tensor/mix.h"
 #include "core/tensor/norm.h"
 #include "core/tensor/rows.h"
 #include "opencl/launch.h"
@@ -79,20 +80,13 @@ static void saved_clear(Saved *saved) {
   pt_weight_unref(saved->weight);
 }
 
-static PtTensor *where_positive(const PtTensor *y, const PtTensor *dy) {
-  PtTensor *masked = pt_tensor_new(pt_tensor_device(y), y->rows, y->columns);
-  PT_LAUNCH(((PtKernel){.file = "mix.cl", .name = "where_positive"}), y->rows, 1, masked->buffer,
-            PT_IN(y->buffer), PT_IN(dy->buffer), PT_INT(y->columns));
-  return masked;
-}
-
 /* Inputs: x, W, bias, residual. With dz the gradient of the sums, dx = dz W and dW = dz^T x. */
 static void linear_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d) {
   const PtTensor *const *in = y->node->inputs.of;
   const Saved *saved = y->node->saved;
   PtWeight *weight = saved->weight;
   PtPrecision precision = weight->matrix.precision;
-  g_autoptr(PtTensor) dz = saved->relu ? where_positive(y, dy) : pt_tensor_ref(dy);
+  g_autoptr(PtTensor) dz = saved->relu ? pt_where_positive(y, dy) : pt_tensor_ref(dy);
   if (pt_needs_gradient(in[0])) {
     if (!weight->reverse.packed) {
       weight->reverse = (PtMatrix){in[1]->columns, in[1]->rows, .precision = precision};

@@ -54,3 +54,10 @@ PtTensor *pt_add(const PtTensor *a, const PtTensor *b, float weight) {
     *pt_save(y, float, NULL) = weight;
   return y;
 }
+
+PtTensor *pt_where_positive(const PtTensor *y, const PtTensor *dy) {
+  PtTensor *masked = pt_tensor_like(y);
+  PT_LAUNCH(((PtKernel){.file = "mix.cl", .name = "where_positive"}), y->rows, 1, masked->buffer,
+            PT_IN(y->buffer), PT_IN(dy->buffer), PT_INT(y->columns));
+  return masked;
+}

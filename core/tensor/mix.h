@@ -22,3 +22,6 @@ PtTensor *pt_mix(const PtTensor *x, const GArray *terms, int rows, const PtTenso
 
 /* a + weight * b. Either may be NULL, which counts as zero. */
 PtTensor *pt_add(const PtTensor *a, const PtTensor *b, float weight);
+
+/* The gradient before a ReLU, from its result and that result's gradient. */
+PtTensor *pt_where_positive(const PtTensor *y, const PtTensor *dy);

@@ -42,6 +42,16 @@ PtTensor *pt_concatenate(const PtTensor *top, const PtTensor *bottom) {
   return pt_gather(top, bottom, indices);
 }
 
+static void reshape_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d) {
+  d[0] = pt_reshape(dy, y->node->inputs.of[0]->rows, y->node->inputs.of[0]->columns);
+}
+
+PtTensor *pt_reshape(const PtTensor *x, int rows, int columns) {
+  g_assert((gint64)rows * columns == (gint64)x->rows * x->columns);
+  return pt_record(pt_tensor_take(pt_buffer_ref(x->buffer), rows, columns), reshape_backward,
+                   (PtInputs){{x}});
+}
+
 PtTensor *pt_transpose(const PtTensor *x) {
   return pt_tensor_take(pt_matrix_transpose(x->buffer, x->rows, x->columns), x->columns, x->rows);
 }

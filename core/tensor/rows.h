@@ -20,5 +20,8 @@ PtTensor *pt_gather(const PtTensor *x, const PtTensor *other, const GArray *indi
 /* The rows of `top`, which may be NULL, and then those of `bottom`. */
 PtTensor *pt_concatenate(const PtTensor *top, const PtTensor *bottom);
 
+/* The same values in the same order, without a copy. */
+PtTensor *pt_reshape(const PtTensor *x, int rows, int columns);
+
 /* It has no gradient. */
 PtTensor *pt_transpose(const PtTensor *x);

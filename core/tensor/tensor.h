@@ -26,6 +26,10 @@ PtTensor *pt_tensor_take(PtBuffer *buffer, int rows, int columns);
 /* Uninitialised, for a kernel to fill. */
 PtTensor *pt_tensor_new(PtDevice *device, int rows, int columns);
 
+static inline PtTensor *pt_tensor_like(const PtTensor *x) {
+  return pt_tensor_new(x->buffer->device, x->rows, x->columns);
+}
+
 PtTensor *pt_tensor_zeros(PtDevice *device, int rows, int columns);
 
 /* A tensor that carries `error`, which it takes. */

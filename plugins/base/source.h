@@ -2,8 +2,7 @@
  * needs, and has the subclass make each from its ticket. Without a trainer it makes `batches`. */
 #pragma once
 
-#include "core/series/ticket.h"
-#include "plugins/base/stage.h"
+#include "plugins/base/schedule.h"
 
 /* A PT_FLOW_SOURCE stage starts with this, and lists PT_SOURCE_PROPERTIES first. */
 typedef struct {
@@ -33,10 +32,6 @@ typedef struct {
     "held-out", PT_BOOLEAN, offsetof(PtSource, held_out),       \
         .blurb = "Without a trainer: make validation batches"   \
   }
-
-/* A question that a trainer answers with the int fields "seed", "first" and "steps" (the updates
- * made already and in all), "accumulate", "validate-every" and "validation-batches". */
-#define PT_SCHEDULE_QUESTION "pythia-schedule"
 
 /* Pushes every batch of the run. For pads.c. */
 gboolean pt_source_run(PtSource *self, GError **error);

@@ -9,7 +9,8 @@ GType pt_decode_get_type(void);
 
 typedef struct {
   GstElement *bin, *patch, *encode, *decode;
-  GList *middle; /* the model's own stages, last first */
+  GstElement *scale, *bands; /* for a LatentTSF, these run instead, with those three's properties */
+  GList *middle;             /* the model's own stages, last first */
 } PtChain;
 
 PtChain *pt_chain_new(void);

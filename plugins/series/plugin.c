@@ -1,6 +1,7 @@
 #include <gst/gst.h>
 
 GType pt_corpus_source_get_type(void);
+GType pt_epoch_source_get_type(void);
 GType pt_demo_source_get_type(void);
 GType pt_series_parse_get_type(void);
 GType pt_series_perturb_get_type(void);
@@ -10,6 +11,7 @@ GType pt_suite_source_get_type(void);
 
 static gboolean register_elements(GstPlugin *plugin) {
   return gst_element_register(plugin, "corpussrc", GST_RANK_NONE, pt_corpus_source_get_type()) &&
+         gst_element_register(plugin, "epochsrc", GST_RANK_NONE, pt_epoch_source_get_type()) &&
          gst_element_register(plugin, "seriesdemosrc", GST_RANK_NONE, pt_demo_source_get_type()) &&
          gst_element_register(plugin, "seriesparse", GST_RANK_NONE, pt_series_parse_get_type()) &&
          gst_element_register(plugin, "seriesperturb", GST_RANK_NONE,
