@@ -7,6 +7,7 @@ plugin_sources = {
   'series': [
     'series/batcher.c',
     'series/corpussrc.c',
+    'series/epochsrc.c',
     'series/filemodes.c',
     'series/livemode.c',
     'series/liveoutput.c',
@@ -37,7 +38,14 @@ plugin_sources = {
     'pythia/trial.c',
   ],
   'latent': [
+    'latent/latentbands.c',
+    'latent/latentdecode.c',
+    'latent/latentencode.c',
+    'latent/latentloss.c',
+    'latent/latentpredict.c',
     'latent/latentprobe.c',
+    'latent/latentscale.c',
+    'latent/latentscore.c',
     'latent/plugin.c',
     'latent/probeplot.c',
   ],

@@ -44,8 +44,8 @@ static const PtProperty properties[] = {
      "The size of a transformer's tokens; 0 is that of a latent state", 0, PT_MAX_LATENT_WIDTH,
      .record = PT_RECORD_SHAPE},
     {"hidden", PT_INTEGER, FIELD(shape.hidden), "0",
-     "The size of a transformer's feed-forward layers; 0 is twice the width", 0, PT_MAX_LATENT_WIDTH,
-     .record = PT_RECORD_SHAPE},
+     "The size of a transformer's feed-forward layers; 0 is twice the width", 0,
+     PT_MAX_LATENT_WIDTH, .record = PT_RECORD_SHAPE},
     {"layers", PT_INTEGER, FIELD(shape.layers), "2", "A transformer's blocks", 1, 64,
      .record = PT_RECORD_SHAPE},
     {"heads", PT_INTEGER, FIELD(shape.heads), "4", "A transformer's attention heads", 1, 256,
@@ -53,9 +53,10 @@ static const PtProperty properties[] = {
     {"patch", PT_INTEGER, FIELD(shape.patch), "0",
      "The steps in a token of PatchTST or TimeXer; 0 is a sixth of the context", 0, G_MAXINT,
      .record = PT_RECORD_SHAPE},
-    {"period", PT_INTEGER, FIELD(shape.period), "24", "The steps in a period of CMoS or TimeBase", 1,
-     G_MAXINT, .record = PT_RECORD_SHAPE},
-    {"dropout", PT_REAL, FIELD(dropout), "0.1", "The share of a transformer's values dropped in training", 0, 0.9,
+    {"period", PT_INTEGER, FIELD(shape.period), "24", "The steps in a period of CMoS or TimeBase",
+     1, G_MAXINT, .record = PT_RECORD_SHAPE},
+    {"dropout", PT_REAL, FIELD(dropout), "0.1",
+     "The share of a transformer's values dropped in training", 0, 0.9,
      .record = PT_RECORD_DEFAULT},
     {"normalize", PT_BOOLEAN, FIELD(normalize),
      .blurb = "Give each step of the history a layer norm without parameters",
@@ -86,9 +87,11 @@ static gboolean settle_shape(const PtLatentPredict *self, int width, int context
 /* Tensors count their rows, and kernels a row's values, in ints. */
 static gboolean check_size(const PtLatentPass *pass, int channels, int context, GError **error) {
   double steps = (double)context + pass->horizon;
-  return ((double)pass->windows * channels * steps < G_MAXINT / 4 && (double)context * pass->horizon < G_MAXINT / 4) ||
+  return ((double)pass->windows * channels * steps < G_MAXINT / 4 &&
+          (double)context * pass->horizon < G_MAXINT / 4) ||
          pt_fail(error, PT_ERROR_SETTING,
-                 "%d windows of %d channels and %.0f steps are too large a batch; give a smaller --batch-size, --context or --horizon",
+                 "%d windows of %d channels and %.0f steps are too large a batch; give a smaller "
+                 "--batch-size, --context or --horizon",
                  pass->windows, channels, steps);
 }
 
@@ -98,9 +101,10 @@ static PtTensor *predict(const PtLatentPredict *self, PtLatentPass pass, const P
   g_autoptr(PtTensor) history =
       self->normalize ? pt_layer_norm(table, NULL, NULL, NORM_EPSILON) : pt_tensor_ref(table);
   g_autoptr(PtTensor) series = pt_turned_runs(history, layout->starts, layout->context);
-  g_autoptr(PtTensor) calendar = backbones[self->backbone].reads_calendar
-                                     ? pt_turned_runs(layout->calendar, layout->starts, layout->context)
-                                     : NULL;
+  g_autoptr(PtTensor) calendar =
+      backbones[self->backbone].reads_calendar
+          ? pt_turned_runs(layout->calendar, layout->starts, layout->context)
+          : NULL;
   pass.series = series;
   pass.calendar = calendar;
   g_autoptr(PtTensor) y = backbones[self->backbone].run(&pass);
@@ -122,8 +126,9 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   PtLatentPass pass = {pt_scope(model->store, "predictor", "latentpredict"),
                        .windows = (int)layout->starts->len, .horizon = layout->channels->horizon,
                        .learning = pt_batch_teaches(batch)};
-  if (pass.learning)
-    pass.dropout = (PtDropout){(float)self->dropout, (guint32)ticket->seed};
+  g_autoptr(GRand) random = pass.learning ? pt_ticket_random(ticket, "dropout", 0) : NULL;
+  if (random)
+    pass.dropout = (PtDropout){(float)self->dropout, g_rand_int(random)};
   int width = latents ? table->columns : pt_usual_latent_width(table->columns);
   if (!settle_shape(self, width, layout->context, &pass.shape, error) ||
       !check_size(&pass, table->columns, layout->context, error))

@@ -70,7 +70,7 @@ static gboolean is_latent(const PtChain *chain) {
   return shared ? !shared->backbone : pt_model_is_latent(name);
 }
 
-/* A LatentTSF has one precision, so that alone may be asked for in vain. */
+/* Those that change no forecast may be asked for in vain. */
 static gboolean pass_on_properties(GstElement *from, GstElement *to, GError **error) {
   for (const PtProperty *property = PT_STAGE_GET_CLASS(from)->info->properties; property->name;
        property++) {
@@ -78,7 +78,7 @@ static gboolean pass_on_properties(GstElement *from, GstElement *to, GError **er
     g_object_get_property(G_OBJECT(from), property->name, &value);
     if (g_param_value_defaults(
             g_object_class_find_property(G_OBJECT_GET_CLASS(from), property->name), &value) ||
-        g_str_equal(property->name, "precision"))
+        pt_is_any_of(property->name, (const char *[]){"precision", "cache", "targets", NULL}))
       continue;
     if (!g_object_class_find_property(G_OBJECT_GET_CLASS(to), property->name))
       return pt_fail(error, PT_ERROR_SETTING, "%s does not apply to a LatentTSF; leave it out",

@@ -12,6 +12,7 @@ cli_sources = files(
   'eval.c',
   'forecast.c',
   'impute.c',
+  'latenttsf.c',
   'models.c',
   'options.c',
   'probe.c',
