@@ -2,10 +2,13 @@
 <gresources>
   <gresource prefix="/pythia">
     <file>kernels/activation.cl</file>
+    <file>kernels/affine.cl</file>
     <file>kernels/attention.cl</file>
     <file>kernels/attention_backward.cl</file>
+    <file>kernels/batch.cl</file>
     <file>kernels/blas.cl</file>
     <file>kernels/dense.cl</file>
+    <file>kernels/dropout.cl</file>
     <file>kernels/fan.cl</file>
     <file>kernels/gates.cl</file>
     <file>kernels/head.cl</file>
@@ -21,6 +24,7 @@
     <file>kernels/repack.cl</file>
     <file>kernels/rows.cl</file>
     <file>kernels/scores.cl</file>
+    <file>kernels/series.cl</file>
     <file>kernels/sparse.cl</file>
     <file>kernels/team.cl</file>
     <file>kernels/team_attention.cl</file>

@@ -16,6 +16,7 @@
     <file>forecast.pipeline</file>
     <file>forecaster.pipeline</file>
     <file>impute.pipeline</file>
+    <file>latentablate.pipeline</file>
     <file>latentscore.pipeline</file>
     <file>latenttsf.pipeline</file>
     <file>original.pipeline</file>

@@ -71,6 +71,8 @@ gboolean pt_channels_record(PtModel *model, const PtEpochs *epochs, GError **err
     json_object_set_int_member(model->manifest, "context", epochs->context);
     json_object_set_int_member(model->manifest, "horizon", epochs->horizon);
   }
+  g_autofree char *split = g_strdup_printf("%" G_GINT64_FORMAT ",%" G_GINT64_FORMAT ",%" G_GINT64_FORMAT, epochs->ends[0], epochs->ends[1] - epochs->ends[0], epochs->ends[2] - epochs->ends[1]);
+  json_object_set_string_member(model->manifest, "split", split);
   if (json_object_has_member(model->manifest, "channels"))
     return TRUE;
   g_autoptr(JsonArray) list = json_array_new();

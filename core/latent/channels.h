@@ -1,6 +1,6 @@
 /* What a LatentTSF reads, as its config.json has it:
  *
- *   "step": "1h", "context": 720, "horizon": 96,
+ *   "step": "1h", "context": 720, "horizon": 96, "split": "8640,2880,2880",
  *   "channels": [{"name": "OT", "mean": 17.1, "deviation": 9.2}, ...]
  *
  * An autoencoder alone has no context or horizon. */

@@ -30,7 +30,8 @@ PT_DEFINE_SHARED(PtSlices, pt_slices, slices_clear)
 PtSlices *pt_slices_of(const PtEpochs *epochs, PtPartKind part, const GArray *order, guint first,
                        guint end) {
   PtSlices *slices = g_atomic_rc_box_new0(PtSlices);
-  *slices = (PtSlices){pt_epochs_ref(epochs), part, g_array_new(FALSE, FALSE, sizeof(int)), first};
+  *slices =
+      (PtSlices){pt_epochs_ref(epochs), part, g_array_new(FALSE, FALSE, sizeof(int)), first, FALSE};
   g_array_append_vals(slices->starts, &g_array_index(order, int, first), end - first);
   return slices;
 }
@@ -46,7 +47,9 @@ static const char *usual_split(const PtFrame *frame, const PtSeries *series) {
   if (!g_str_equal(columns, "HUFL,HULL,MUFL,MULL,LUFL,LULL,OT") ||
       (double)length_of(series) * step < 600 * PT_DAY)
     return USUAL_SPLIT;
-  return step == PT_HOUR ? "8640,2880,2880" : step == 15 * PT_MINUTE ? "34560,11520,11520" : USUAL_SPLIT;
+  return step == PT_HOUR          ? "8640,2880,2880"
+         : step == 15 * PT_MINUTE ? "34560,11520,11520"
+                                  : USUAL_SPLIT;
 }
 
 static gboolean parse_split(const char *text, double *sizes, GError **error) {
@@ -75,14 +78,18 @@ static gint64 whole_periods(gint64 room, int most) {
   return room < PERIOD ? MAX(room, 1) : MIN(room / PERIOD * PERIOD, most);
 }
 
-static gboolean choose_lengths(PtEpochs *self, const PtEpochOptions *options, PtStep step, GError **error) {
+static gboolean choose_lengths(PtEpochs *self, const PtEpochOptions *options, PtStep step,
+                               GError **error) {
   gint64 held = MIN(self->ends[1] - self->ends[0], self->ends[2] - self->ends[1]);
-  gint64 context = pt_span_steps(options->context, step, whole_periods(self->ends[0] / 4, USUAL_CONTEXT));
+  gint64 context =
+      pt_span_steps(options->context, step, whole_periods(self->ends[0] / 4, USUAL_CONTEXT));
   gint64 horizon = pt_span_steps(options->horizon, step, whole_periods(held / 2, USUAL_HORIZON));
   self->context = (int)(options->reconstruct ? CLAMP(held, 1, PERIOD) : context);
   self->horizon = options->reconstruct ? 0 : (int)horizon;
   return context <= PT_MAX_LATENT_LENGTH ||
-         pt_fail(error, PT_ERROR_SETTING, "a context of %" G_GINT64_FORMAT " steps is past the limit of %d", context, PT_MAX_LATENT_LENGTH);
+         pt_fail(error, PT_ERROR_SETTING,
+                 "a context of %" G_GINT64_FORMAT " steps is past the limit of %d", context,
+                 PT_MAX_LATENT_LENGTH);
 }
 
 /* For each step, how many before it have some value. */
@@ -111,8 +118,9 @@ static void add_stretch(PtEpochs *self, PtPart *part, const PtSeries *series, gi
   for (gint64 start = 0; start + span <= length; start += stride) {
     if (observed[start + span] == observed[start + (self->horizon ? self->context : 0)])
       continue;
-    PtCut cut = {series, whole.origin - length + start + self->context, self->context,
-                 self->horizon, self->columns, .outcome = TRUE};
+    PtCut cut = {series,        whole.origin - length + start + self->context,
+                 self->context, self->horizon,
+                 self->columns, .outcome = TRUE};
     g_array_append_val(part->cuts, cut);
     g_array_append_vals(part->starts, &(int){*offset + (int)start}, 1);
   }
@@ -148,9 +156,10 @@ static const PtSeries *find_longest(const PtFrame *frame, GError **error) {
     const PtSeries *series = pt_frame_series(frame, i);
     values += (double)length_of(series) * frame->columns->len;
     if (!pt_step_equal(series->grid.step, longest->grid.step))
-      return pt_fail_null(error, PT_ERROR_INPUT,
-                          "the series \"%s\" and \"%s\" have different steps; choose one with --freq",
-                          longest->id, series->id);
+      return pt_fail_null(
+          error, PT_ERROR_INPUT,
+          "the series \"%s\" and \"%s\" have different steps; choose one with --freq", longest->id,
+          series->id);
     longest = length_of(series) > length_of(longest) ? series : longest;
   }
   return values <= MAX_VALUES

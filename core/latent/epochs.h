@@ -40,6 +40,7 @@ typedef struct {
   PtPartKind part;
   GArray *starts; /* int, among the part's */
   guint first;    /* how many windows of this pass over the part came before */
+  gboolean last;  /* its batch ends the pass */
 } PtSlices;
 
 PT_DECLARE_SHARED(PtSlices, pt_slices)

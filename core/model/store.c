@@ -151,6 +151,9 @@ static PtTensor *original(const PtStore *store, const PtClaim *claim, int rows) 
 static PtTensor *current(const PtStore *store, const PtClaim *claim, int rows, const char *prefix) {
   g_autofree char *name = g_strconcat(prefix, claim->name, NULL);
   PtTensor *resumed = pt_store_import(store->device, store->resumed, name, rows, claim->columns);
+  if (resumed && g_error_matches(resumed->buffer->error, PT_ERROR, PT_ERROR_MODEL))
+    g_prefix_error(&resumed->buffer->error,
+                   "the folder holds a run with other settings; repeat those, or choose another\n");
   return resumed ? resumed : original(store, claim, rows);
 }
 

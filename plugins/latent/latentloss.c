@@ -28,11 +28,15 @@ typedef struct {
 #define RECORDED .record = PT_RECORD_DEFAULT
 
 static const PtProperty properties[] = {
-    {"pred", PT_REAL, FIELD(pred), "10", "The weight of the latent states' squared error", 0, 1e6, RECORDED},
-    {"align", PT_REAL, FIELD(align), "15", "The weight of one minus their cosine", 0, 1e6, RECORDED},
-    {"perceptual", PT_REAL, FIELD(perceptual), "0", "The weight of the decoded forecast's MSE", 0, 1e6, RECORDED},
+    {"pred", PT_REAL, FIELD(pred), "10", "The weight of the latent states' squared error", 0, 1e6,
+     RECORDED},
+    {"align", PT_REAL, FIELD(align), "15", "The weight of one minus their cosine", 0, 1e6,
+     RECORDED},
+    {"perceptual", PT_REAL, FIELD(perceptual), "0", "The weight of the decoded forecast's MSE", 0,
+     1e6, RECORDED},
     {"reconstruction", PT_REAL, FIELD(reconstruction), "0",
-     "The weight of the outcome's MAE once encoded and decoded, for an unfrozen autoencoder", 0, 1e6, RECORDED},
+     "The weight of the outcome's MAE once encoded and decoded, for an unfrozen autoencoder", 0,
+     1e6, RECORDED},
     {"reduce", PT_CHOICE, FIELD(reduce),
      .blurb = "Average or sum Pred over a window, and the reconstruction's error over the channels",
      .choices = "mean,sum", RECORDED},
@@ -52,7 +56,8 @@ static gboolean open_loss(gpointer stage, GError **error) {
   PtLatentLoss *self = stage;
   self->errors = g_array_new(FALSE, FALSE, sizeof(float));
   return self->pred + self->align + self->perceptual > 0 ||
-         pt_fail(error, PT_ERROR_SETTING, "latentloss needs a weight for pred, align or perceptual");
+         pt_fail(error, PT_ERROR_SETTING,
+                 "latentloss needs a weight for pred, align or perceptual");
 }
 
 static void close_loss(gpointer stage) {
@@ -114,7 +119,8 @@ static void add_latent_terms(Sum *sum, GError **error) {
     add_alignment(sum, predicted, expected);
   if (!reads_estimates(self) && self->reconstruction == 0)
     return;
-  const PtTensor *estimates = reads_estimates(self) ? pt_batch_decoded(sum->batch, "estimates", error) : NULL;
+  const PtTensor *estimates =
+      reads_estimates(self) ? pt_batch_decoded(sum->batch, "estimates", error) : NULL;
   g_autoptr(PtTensor) truth = pt_layout_outcomes(sum->layout, sum->layout->truth);
   g_autoptr(PtTensor) filled = pt_layout_outcomes(sum->layout, sum->layout->observations);
   if (estimates && self->align_in == OBSERVED)
@@ -134,10 +140,11 @@ static void validate(Sum *sum, GError **error) {
     return;
   g_autoptr(PtTensor) truth = pt_layout_outcomes(sum->layout, sum->layout->truth);
   add_term(sum, "mse", pt_mean_squared_error(estimates, truth), sum->loss ? 0 : 1);
-  GArray *errors = slices->first ? sum->self->errors : g_array_set_size(sum->self->errors, 0);
+  const PtTicket *ticket = pt_batch_get(sum->batch, "ticket");
+  GArray *errors = ticket->index ? sum->self->errors : g_array_set_size(sum->self->errors, 0);
   guint total = slices->epochs->parts[slices->part].starts->len;
   if (pt_bands_collect(errors, channels, estimates, truth, slices->first, total, error) &&
-      slices->first + slices->starts->len == total)
+      slices->last)
     pt_bands_fit(sum->store, channels, errors);
 }
 
@@ -147,7 +154,8 @@ static void add_forecast_terms(Sum *sum, GError **error) {
   if (pt_batch_get(sum->batch, "latents") && (teaches || sum->self->validate_in == LATENT))
     add_latent_terms(sum, error);
   else if (teaches)
-    sum->loss = pt_mean_squared_error(pt_batch_get(sum->batch, "predicted"), pt_batch_get(sum->batch, "expected"));
+    sum->loss = pt_mean_squared_error(pt_batch_get(sum->batch, "predicted"),
+                                      pt_batch_get(sum->batch, "expected"));
   if (!teaches && !*error)
     validate(sum, error);
 }
@@ -171,7 +179,9 @@ static const PtStageInfo info = {
     .title = "LatentTSF objectives",
     .description = "Compares latent states, forecasts or reconstructions with what really followed",
     .flow = PT_FLOW_FILTER,
-    .reads = {{"slices", "epochsrc, which makes them for a trainsink,"}, {"layout", "latentscale"}, {"model", "latentscale"}},
+    .reads = {{"slices", "epochsrc, which makes them for a trainsink,"},
+              {"layout", "latentscale"},
+              {"model", "latentscale"}},
     .writes = "loss,terms",
     .properties = properties,
     .open = open_loss,

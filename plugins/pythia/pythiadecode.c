@@ -5,32 +5,20 @@
 #include "core/pythia/decoder.h"
 #include "core/pythia/statecache.h"
 #include "core/pythia/steering.h"
-#include "plugins/base/stage.h"
+#include "plugins/base/finishing.h"
 #include "plugins/base/views.h"
-
-#include <math.h>
 
 typedef struct {
   PtStage parent;
-  char *quantiles, *floor;
-  gboolean raw;
+  PtFinishing finishing;
   PtDecoding decoding;
   int latent;
-
-  GArray *levels;
-  PtFinish finish;
-  gboolean checked_levels;
 } PtDecode;
 
 enum { WORLD, NUMERICAL, NO_LATENT };
 
 static const PtProperty properties[] = {
-    {"quantiles", PT_STRING, offsetof(PtDecode, quantiles), "0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9",
-     .blurb = "The levels to forecast, and mean if wanted"},
-    {"floor", PT_STRING, offsetof(PtDecode, floor), "auto",
-     .blurb = "The least value to forecast: a number, none, or auto for 0 if never negative"},
-    {"raw", PT_BOOLEAN, offsetof(PtDecode, raw),
-     .blurb = "Give the model's plain output: unsorted, and with no automatic floor"},
+    PT_FINISHING_PROPERTIES(PtDecode),
     {"total", PT_CHOICE, offsetof(PtDecode, decoding.total),
      .blurb = "Forecast the horizon's sum, peak or trough, as one step, if the model can",
      .choices = "none,sum,max,min"},
@@ -52,39 +40,17 @@ static const PtProperty properties[] = {
 };
 
 static gboolean open_decode(gpointer stage, GError **error) {
-  PtDecode *self = stage;
-  gboolean automatic = !self->floor || g_str_equal(self->floor, "auto");
-  double floor = automatic && !self->raw ? NAN : -INFINITY;
-  if (!automatic && !g_str_equal(self->floor, "none") &&
-      !(pt_parse_number(self->floor, &floor) && isfinite(floor)))
-    return pt_fail(error, PT_ERROR_SETTING, "the floor \"%s\" is not a number, auto or none",
-                   self->floor);
-  self->levels = pt_levels_parse(self->quantiles, error);
-  self->finish = (PtFinish){self->levels, !self->raw, floor, .pin = TRUE};
-  self->checked_levels = FALSE;
-  return self->levels != NULL;
+  return pt_finishing_open(&((PtDecode *)stage)->finishing, error);
 }
 
 static void close_decode(gpointer stage) {
-  PtDecode *self = stage;
-  g_clear_pointer(&self->levels, g_array_unref);
-}
-
-static void check_levels(PtDecode *self, const PtBackbone *backbone) {
-  double least = backbone->levels[0], most = backbone->levels[backbone->n_levels - 1];
-  for (guint i = 0; i < self->levels->len && !self->checked_levels; i++) {
-    double level = g_array_index(self->levels, double, i);
-    if (level != PT_LEVEL_MEAN && (level < least || level > most))
-      pt_post_note(self, "the model has no quantile as extreme as %g; its %g is given instead",
-                   level, CLAMP(level, least, most));
-  }
-  self->checked_levels = TRUE;
+  pt_finishing_close(&((PtDecode *)stage)->finishing);
 }
 
 static gboolean answer(gpointer stage, GstStructure *question) {
   const PtDecode *self = stage;
   PtViewOffer *offer = pt_view_offer(question);
-  if (offer && self->raw)
+  if (offer && self->finishing.raw)
     offer->suited = offer->usual = 0;
   if (offer && self->decoding.total)
     offer->possible &= PT_VIEW_SNAP;
@@ -133,7 +99,7 @@ static gboolean forecast_totals(const PtDecode *self, GstBuffer *batch, const Pt
   g_autoptr(GPtrArray) totals = pt_read_totals(backbone, queries->windows, queries->layout, scaled,
                                                self->decoding.total, error);
   if (totals)
-    pt_batch_set_forecasts(batch, totals, &self->finish);
+    pt_batch_set_forecasts(batch, totals, &self->finishing.finish);
   return totals != NULL;
 }
 
@@ -149,7 +115,8 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   PtDecode *self = stage;
   const PtBackbone *backbone = ((const PtModel *)pt_batch_get(batch, "model"))->backbone;
   const PtSteering *steering = self->latent == WORLD ? pt_batch_get(batch, "steering") : NULL;
-  check_levels(self, backbone);
+  pt_finishing_check_levels(&self->finishing, self, backbone->levels[0],
+                            backbone->levels[backbone->n_levels - 1]);
   if (self->decoding.total)
     return forecast_totals(self, batch, backbone, steering, error);
   g_autoptr(PtQueries) queries = pose(batch, backbone, steering);
@@ -167,7 +134,7 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
     g_ptr_array_add(forecasts, steering ? pt_steer(steering, i, plain->pdata[i])
                                         : pt_forecast_ref(plain->pdata[i]));
   pt_batch_set(batch, "unsteered", G_TYPE_PTR_ARRAY, plain);
-  pt_batch_set_forecasts(batch, forecasts, &self->finish);
+  pt_batch_set_forecasts(batch, forecasts, &self->finishing.finish);
   return TRUE;
 }
 

@@ -2,10 +2,9 @@
  *
  *   ... ! serieswindow ! pythiapatch model=amazon/chronos-2 ! pythiaencode ! pythiadecode ! ... */
 #include "core/model/manifest.h"
-#include "core/model/model.h"
 #include "core/pythia/views.h"
 #include "core/series/counter.h"
-#include "plugins/base/stage.h"
+#include "plugins/base/opening.h"
 #include "plugins/base/views.h"
 
 /* Enough tokens to run products near their peak; on a CPU, few enough to stay in its caches. */
@@ -52,35 +51,20 @@ static const PtProperty properties[] = {
     {0},
 };
 
-/* NULL unless the application has given the pipeline a model that is already loaded. */
-static PtModel *shared_model(PtPatch *self) {
-  g_autoptr(GstContext) context = gst_element_get_context(GST_ELEMENT(self), PT_MODEL_QUESTION);
-  PtModel *model = NULL;
-  if (context)
-    gst_structure_get(gst_context_get_structure(context), "model", pt_model_get_type(), &model,
-                      NULL);
-  return model;
-}
-
 static gboolean open_patch(gpointer stage, GError **error) {
   PtPatch *self = stage;
-  self->model = shared_model(self);
+  g_auto(PtOpening) opening = pt_opening_ask(self);
+  self->model = pt_model_ref(opening.shared);
   PtDevice *device = self->model ? NULL : pt_device_open(self->device, NULL, error);
-  g_autoptr(GstStructure) question = gst_structure_new_empty(PT_TRAINING_QUESTION);
-  gboolean trained = pt_stage_ask(self, &question);
-  PtTraining training = {gst_structure_get_string(question, "learn"), 0,
-                         gst_structure_get_string(question, "resume"),
-                         gst_structure_has_field(question, "averaging")};
-  gst_structure_get_int(question, "seed", &training.seed);
   if (device)
-    self->model = pt_model_load_to_train(self->model_name ? self->model_name : PT_DEFAULT_MODEL,
-                                         device, self->precision, trained ? &training : NULL,
-                                         pt_bus_progress(self), error);
+    self->model = pt_model_load_to_train(
+        self->model_name ? self->model_name : PT_DEFAULT_MODEL, device, self->precision,
+        opening.learns ? &opening.training : NULL, pt_bus_progress(self), error);
   if (!self->model)
     return FALSE;
   self->chain = pt_manifest_chain(self->model->manifest);
   self->batches = 0;
-  if (trained) {
+  if (opening.learns) {
     pt_manifest_clear_chain(self->model->manifest);
     pt_manifest_set_property(self->model->manifest, "pythiapatch", "fills-gaps",
                              self->tasks == FORECAST ? "false" : "true");
@@ -106,12 +90,8 @@ static gboolean answer(gpointer stage, GstStructure *question) {
   const PtPatch *self = stage;
   if (self->model && pt_view_offer(question))
     offer_views(self, pt_view_offer(question));
-  if (self->model && gst_structure_has_name(question, PT_CHAIN_QUESTION))
-    gst_structure_set(question, "chain", G_TYPE_STRING, self->chain, NULL);
-  if (self->model && gst_structure_has_name(question, PT_MODEL_QUESTION))
-    gst_structure_set(question, "model", pt_model_get_type(), self->model, NULL);
   if (!self->model || !gst_structure_has_name(question, PT_LIMITS_QUESTION))
-    return gst_structure_has_field(question, "chain") || gst_structure_has_field(question, "model");
+    return pt_answer_for_model(question, self->model, self->chain);
   const PtBackbone *backbone = self->model->backbone;
   const PtCustoms *customs = &backbone->class->customs;
   const PtDeviceInfo *device = backbone->device->info;

@@ -7,6 +7,7 @@
  * their outcomes, in order. */
 #include "core/latent/epochs.h"
 #include "core/series/dataset.h"
+#include "core/train/cluster.h"
 #include "plugins/base/schedule.h"
 #include "plugins/series/batcher.h"
 #include "plugins/series/reading.h"
@@ -64,10 +65,16 @@ typedef struct {
   int epoch;
 } Run;
 
-static gboolean push_slices(const Run *run, const PtTicket *ticket, const GArray *starts,
-                            guint first, guint end) {
+/* Of the whole batch, from `first` to before `end`, a process pushes its own share. */
+static gboolean push_slices(const Run *run, PtTicket *ticket, const GArray *starts, guint first,
+                            guint end) {
   PtPartKind part = ticket->validation ? PT_PART_VALIDATION : PT_PART_TRAINING;
-  g_autoptr(PtSlices) slices = pt_slices_of(run->epochs, part, starts, first, end);
+  g_autoptr(GPtrArray) share = g_ptr_array_new();
+  g_ptr_array_set_size(share, (int)(end - first));
+  pt_ticket_take(ticket, share);
+  first += ticket->first;
+  g_autoptr(PtSlices) slices = pt_slices_of(run->epochs, part, starts, first, first + share->len);
+  slices->last = end == starts->len;
   GstBuffer *batch = pt_batch_new();
   pt_batch_set(batch, "ticket", pt_ticket_get_type(), ticket);
   pt_batch_set(batch, "slices", pt_slices_get_type(), slices);
@@ -151,10 +158,13 @@ static gboolean run_source(gpointer stage, G_GNUC_UNUSED GCancellable *stop, GEr
     return FALSE;
   g_autoptr(GArray) order = g_array_new(FALSE, TRUE, sizeof(int));
   int usual = epochs->columns->len <= NARROW_CHANNELS ? NARROW_BATCH : WIDE_BATCH;
-  Run run = {self, epochs, .batch_size = self->batch_size ? self->batch_size : usual,
+  Run run = {self, epochs,
+             .batch_size = (self->batch_size ? self->batch_size : usual) * pt_cluster_size(),
              .order = order, .epoch = -1};
   run.batches = count_batches(&run, PT_PART_TRAINING);
   run.held_batches = count_batches(&run, PT_PART_VALIDATION);
+  pt_stage_gauge(self, "epoch_batches", run.batches);
+  pt_stage_gauge(self, "held_batches", run.held_batches);
   return pt_schedule_ask(self, run.batches, run.held_batches, &run.schedule)
              ? feed_trainer(&run, error)
              : push_windows(self, file, epochs, limits, error);

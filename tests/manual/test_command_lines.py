@@ -33,6 +33,7 @@ CHANGES = {
     r"^tools/check$": "",
     r"^mpirun": MPIRUN,
     r"(pythia train .*)": rf"\1 {BRIEFLY}",
+    r"(pythia train latenttsf .*)": r"\1 autoencoder.steps=2",
     r"(pythia ablate .*)": rf"\1 {BRIEFLY} seeds=1 batches=1",
 }
 ENDLESS = re.compile(r"\S*pythia stream (?!- )")

@@ -5,6 +5,10 @@
   </gresource>
   <gresource prefix="/pythia/plans">
     <file>events.plan</file>
+    <file>latent-backbones.plan</file>
+    <file>latent-losses.plan</file>
+    <file>latent-missing.plan</file>
+    <file>latent-noise.plan</file>
     <file>paper.plan</file>
     <file>table7.plan</file>
     <file>table9.plan</file>

@@ -9,8 +9,10 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
-/* A model's own stages follow this one. */
-#define ENCODER "pythiaencode"
+/* Whether a model's own stages follow this one. */
+static gboolean opens_chain(const char *element) {
+  return g_str_equal(element, "pythiaencode") || g_str_equal(element, "latentscale");
+}
 
 /* A stage is an array of words, its element first, and a path is an array of stages. */
 static GPtrArray *nest_new(void) {
@@ -26,8 +28,8 @@ static GPtrArray *add_stage(GPtrArray *path, const char *element) {
 
 static char *trunk_of(const PtJob *test) {
   g_auto(GStrv) words = pt_description_expand(test->description, test->parameters, NULL);
-  GString *trunk = g_string_new(NULL);
-  for (char **word = words; !g_str_equal(*word, ENCODER); word++)
+  GString *trunk = g_string_new(g_hash_table_lookup(test->parameters, "model"));
+  for (char **word = words; !opens_chain(*word); word++)
     g_string_append_printf(trunk, "%s\n", *word);
   return g_string_free(trunk, FALSE);
 }
@@ -94,7 +96,7 @@ static GPtrArray *path_new(const PtJob *test, char *const *chain, GError **error
       g_ptr_array_add(stage, g_strdup(*word));
       continue;
     }
-    for (char *const *name = chain; *name && g_str_equal(stage->pdata[0], ENCODER); name++)
+    for (char *const *name = chain; *name && opens_chain(stage->pdata[0]); name++)
       add_stage(path, *name);
     stage = add_stage(path, *++word);
   }

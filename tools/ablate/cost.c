@@ -36,6 +36,16 @@ static GstPadProbeReturn on_batch(G_GNUC_UNUSED GstPad *pad, G_GNUC_UNUSED GstPa
   return drop ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
 }
 
+/* The work of an epoch and its validation, in training batches, once `source` has run. */
+static double epoch_batches(GstElement *source) {
+  g_autoptr(GstStructure) stats = NULL;
+  double batches = 1, held = 0;
+  g_object_get(source, "stats", &stats, NULL);
+  gst_structure_get(stats, "epoch_batches", G_TYPE_DOUBLE, &batches, "held_batches", G_TYPE_DOUBLE,
+                    &held, NULL);
+  return batches + VALIDATION_COST * held;
+}
+
 /* `pipeline` is as in pt_job_play(). A test's whole cost counts as its set-up. */
 static gboolean time_pipeline(GstElement *pipeline, PtJob *job, GError **error) {
   g_autoptr(GArray) seconds = g_array_new(FALSE, FALSE, sizeof(double));
@@ -54,6 +64,8 @@ static gboolean time_pipeline(GstElement *pipeline, PtJob *job, GError **error) 
   double median = seconds->len ? g_array_index(seconds, double, seconds->len / 2) : 0;
   double beyond = watch.sparse ? watch.dropped : -(double)watch.count;
   job->per_batch = watch.sparse ? 0 : median;
+  if (job->in_epochs && pad)
+    job->per_batch *= epoch_batches(g_value_get_object(&source));
   job->setup = MAX(g_timer_elapsed(timer, NULL) + beyond * median, 0);
   return TRUE;
 }
@@ -202,7 +214,9 @@ gboolean pt_write_cost(GString *text, const PtSchedule *whole, const PtSchedule 
     double seconds = done ? 0 : seconds_of(job, (PtJobOptions){NULL, 1, 1, 0});
     g_autofree char *time = done ? g_strdup("done") : to_words(seconds);
     g_string_append_printf(text, "%10s  %s", time, job->label);
-    if (!job->changes)
+    if (job->in_epochs)
+      g_string_append_printf(text, ": at most, with epochs=%d", job->steps);
+    else if (!job->changes)
       g_string_append_printf(text, ": steps=%d accumulate=%d", job->steps, job->accumulate);
     g_string_append_c(text, '\n');
     total += seconds;

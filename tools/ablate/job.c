@@ -107,9 +107,15 @@ static gboolean count_batches(PtJob *job, GError **error) {
   g_auto(GValue) sink = G_VALUE_INIT;
   if (gst_iterator_next(sinks, &sink) != GST_ITERATOR_OK)
     return pt_fail(error, PT_ERROR_SETTING, "the recipe has no trainsink");
-  int every, batches;
+  int every, batches, epochs;
   g_object_get(g_value_get_object(&sink), "steps", &job->steps, "accumulate", &job->accumulate,
-               "validate-every", &every, "validation-batches", &batches, NULL);
+               "validate-every", &every, "validation-batches", &batches, "epochs", &epochs, NULL);
+  job->in_epochs = epochs > 0;
+  if (job->in_epochs) {
+    job->steps = epochs;
+    job->accumulate = 1;
+    return TRUE;
+  }
   job->steps = job->steps ? job->steps : PT_USUAL_STEPS;
   every = every ? every : MAX(job->steps / 10, 1);
   job->validated = (int)MIN(batches * (gint64)((job->steps - 1) / every + 2), G_MAXINT);
@@ -125,10 +131,14 @@ static gboolean scale(PtJob *job, PtJobOptions options, GError **error) {
     if (get(job, *name) && pt_parse_number(get(job, *name), &count) && count > 0)
       set_number(job, *name, pt_scale_count((int)MIN(count, G_MAXINT), options.steps));
   }
-  set_number(job, "steps", options.probe ? PROBE_STEPS : pt_scale_count(job->steps, options.steps));
-  set_number(job, "accumulate", options.probe ? 1 : job->accumulate / options.divisor);
-  if (options.probe)
+  set_number(job, job->in_epochs ? "epochs" : "steps", pt_scale_count(job->steps, options.steps));
+  if (!job->in_epochs)
+    set_number(job, "accumulate", job->accumulate / options.divisor);
+  if (options.probe) {
+    set_number(job, "steps", PROBE_STEPS);
+    set(job, "accumulate", "1");
     set(job, "validation-batches", "0");
+  }
   return count_batches(job, error);
 }
 
@@ -200,8 +210,10 @@ static gboolean list_changes(PtJob *job, GError **error) {
 
 PtJob *pt_job_new_test(const PtVariant *variant, const PtJob *parent, PtJobOptions options,
                        GError **error) {
+  gboolean latent =
+      parent ? mentions(parent, "split") : pt_model_is_latent(pt_layer_get(variant, "model"));
   g_autoptr(PtJob) job =
-      job_new(variant, pt_description_built_in("ablate"),
+      job_new(variant, pt_description_built_in(latent ? "latentablate" : "ablate"),
               (const char *[]){TEST_SCOPE, PT_SHARED_SCOPE, NULL}, parent, options.probe);
   job->label = g_strdup_printf("test of \"%s\"", variant->name);
   set(job, "scores", options.folder);
@@ -232,6 +244,11 @@ static gboolean lists(const PtJob *job, const char *name, const char *dataset) {
 gboolean pt_job_check_unseen(const PtJob *test, const PtJob *run, GError **error) {
   if (!get(test, "data") || g_strcmp0(get(test, "data"), get(run, "data")) != 0)
     return TRUE;
+  if (g_strcmp0(get(run, "split"), get(test, "split")) != 0)
+    return pt_fail(error, PT_ERROR_SETTING,
+                   "%s might see the test's windows, since they split the file differently; set "
+                   "split in [plan] alone",
+                   run->label);
   if (share_of(run) < share_of(test))
     return pt_fail(
         error, PT_ERROR_SETTING,

@@ -14,7 +14,8 @@ typedef struct {
   GHashTable *parameters;
   GStrv changes; /* of a test, in pairs: ELEMENT.PROPERTY and a value, or ELEMENT and another */
   int steps, accumulate, validated; /* of a run; the last is its validation batches in all */
-  double setup, per_batch;          /* seconds, once measured */
+  gboolean in_epochs;      /* then those count as its steps, and as its batches in the cost */
+  double setup, per_batch; /* seconds, once measured */
 } PtJob;
 
 typedef struct {

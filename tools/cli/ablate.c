@@ -119,7 +119,8 @@ const PtCommand pt_ablate_command = {
     .operands = "PLAN [DATA] [NAME=VALUE...]",
     .summary = "Train and compare the variants of a plan\n"
                "PLAN is a file, or one of events, table7, table9, table10, table11, table12, "
-               "table13 and table15.\n"
+               "table13, table15,\n"
+               "latent-backbones, latent-losses, latent-noise and latent-missing.\n"
                "DATA is a CSV file, a folder of datasets or \"synthetic\". NAME=VALUE is as in the "
                "plan's [plan] section.",
     .least_operands = 1,

@@ -1,5 +1,6 @@
 #include "tools/cli/latenttsf.h"
 
+#include "core/train/cluster.h"
 #include "tools/cli/console.h"
 
 #define STAGE_1 "autoencoder"
@@ -71,5 +72,6 @@ gboolean pt_train_latent(PtArguments *arguments, const char *recipe, GError **er
   pt_parameters_set(test, "part", part ? part : "test");
   return check(recipe, parameters, error) && check("latentscore", test, error) &&
          (!stage_1 || run(STAGE_1, stage_1, options, error)) &&
-         run(recipe, parameters, options, error) && run("latentscore", test, options, error);
+         run(recipe, parameters, options, error) &&
+         (pt_cluster_rank() > 0 || run("latentscore", test, options, error));
 }
