@@ -8,40 +8,41 @@
 static PtTimeline *timeline_new(GPtrArray *windows, gboolean horizon) {
   PtTimeline *self = g_new(PtTimeline, 1);
   *self = (PtTimeline){windows, horizon, .steps = 1,
-                       .strands = g_array_new(FALSE, FALSE, sizeof(PtStrand))};
+                       .strands = g_array_new(FALSE, FALSE, sizeof(PtStrand)),
+                       .rows = pt_indices_new()};
   return self;
 }
 
 void pt_timeline_free(PtTimeline *self) {
   g_array_unref(self->strands);
-  g_clear_pointer(&self->tokens, g_array_unref);
+  g_array_unref(self->rows);
   pt_queries_unref(self->queries);
   g_free(self);
 }
 
-static void add_strand(PtTimeline *self, int count, gboolean continues) {
+static void add_strand(PtTimeline *self, int first, int count, gboolean continues) {
   PtStrand strand = {count, continues && count > 0};
   g_array_append_val(self->strands, strand);
+  for (int row = first; row < first + count; row++)
+    pt_indices_add(self->rows, row);
   self->count += count;
 }
 
 /* A patch with no observation has no token, and so ends a strand. */
 static void add_tokens(PtTimeline *self, int first, int count) {
   const int *positions = (const int *)self->queries->layout->positions->data;
-  for (int token = first, start = first; token < first + count; token++) {
-    pt_indices_add(self->tokens, token);
+  for (int token = first, start = first; token < first + count; token++)
     if (token + 1 == first + count || positions[token + 1] != positions[token] + 1) {
-      add_strand(self, token + 1 - start, FALSE);
+      add_strand(self, start, token + 1 - start, FALSE);
       start = token + 1;
     }
-  }
 }
 
 PtTimeline *pt_timeline_of_patches(GPtrArray *windows, const PtTokens *tokens, int stride,
                                    gboolean horizon) {
   PtTimeline *self = timeline_new(windows, horizon);
   self->queries = pt_queries_new(windows, tokens);
-  self->tokens = pt_indices_new();
+  self->n_rows = (int)tokens->positions->len;
   self->steps = horizon ? self->queries->patch_size : stride;
   for (guint s = 0; s < self->queries->subjects->len; s++) {
     const PtSubject *subject = pt_queries_subject(self->queries, s);
@@ -60,20 +61,21 @@ static gboolean follows(const PtWindow *before, const PtWindow *window, int step
 PtTimeline *pt_timeline_of_steps(GPtrArray *windows, int rows, const PtWindow *before,
                                  gboolean horizon) {
   PtTimeline *self = timeline_new(windows, horizon);
-  if (!windows)
-    add_strand(self, rows, FALSE);
-  for (guint i = 0; windows && i < windows->len; before = windows->pdata[i++]) {
+  int each = rows / (int)windows->len;
+  self->n_rows = each * (int)windows->len;
+  for (int i = 0; i < (int)windows->len; before = windows->pdata[i++]) {
     const PtWindow *window = windows->pdata[i];
-    int count = rows ? rows / (int)windows->len : horizon ? window->horizon : window->length;
-    add_strand(self, count, !horizon && follows(before, window, count));
+    int count = MIN(rows ? each : G_MAXINT, horizon ? window->horizon : window->length);
+    add_strand(self, horizon ? i * each : (i + 1) * each - count, count,
+               !horizon && follows(before, window, count));
   }
   return self;
 }
 
 PtDoubles *pt_timeline_read(const PtTimeline *self, const PtTensor *tensor, const char *name,
                             GError **error) {
-  gboolean of_tokens = self->queries && tensor->rows == (int)self->queries->layout->positions->len;
-  if (!of_tokens && (tensor->rows != self->count || (self->queries && !self->horizon)))
+  gboolean of_queries = self->queries && self->horizon && tensor->rows == self->count;
+  if (!of_queries && (tensor->rows != self->n_rows || self->n_rows == 0))
     return pt_fail_null(error, PT_ERROR_PIPELINE,
                         "`%s` has no row for each %s of the %s; choose another tensor or part",
                         name, self->queries ? "patch" : "step",
@@ -84,7 +86,7 @@ PtDoubles *pt_timeline_read(const PtTimeline *self, const PtTensor *tensor, cons
   const float *values = g_bytes_get_data(bytes, NULL);
   PtDoubles *states = pt_doubles_new(self->count, tensor->columns);
   for (int i = 0; i < self->count; i++) {
-    gsize row = of_tokens ? g_array_index(self->tokens, int, i) : i;
+    gsize row = of_queries ? i : g_array_index(self->rows, int, i);
     for (int column = 0; column < tensor->columns; column++)
       pt_doubles_row(states, i)[column] = values[row * tensor->columns + column];
   }
@@ -92,10 +94,10 @@ PtDoubles *pt_timeline_read(const PtTimeline *self, const PtTensor *tensor, cons
 }
 
 gboolean pt_are_observed(const GPtrArray *windows, gboolean horizon) {
-  for (guint i = 0; windows && horizon && i < windows->len; i++)
+  for (guint i = 0; horizon && i < windows->len; i++)
     if (!((const PtWindow *)windows->pdata[i])->outcome)
       return FALSE;
-  return windows != NULL;
+  return TRUE;
 }
 
 static PtDoubles *past_patches(const PtTimeline *self) {
@@ -103,7 +105,7 @@ static PtDoubles *past_patches(const PtTimeline *self) {
   int size = self->queries->patch_size;
   PtDoubles *series = pt_doubles_new(self->count, size);
   for (int i = 0; i < self->count; i++) {
-    gsize patch = g_array_index(layout->sources, int, g_array_index(self->tokens, int, i));
+    gsize patch = g_array_index(layout->sources, int, g_array_index(self->rows, int, i));
     for (int step = 0; step < size; step++)
       pt_doubles_row(series, i)[step] =
           g_array_index(layout->features, float, (3 * patch + 1) * size + step);
@@ -129,11 +131,11 @@ static void copy_steps(double *to, const PtWindow *window, int count, gboolean h
                        gboolean raw) {
   for (int row = 0; row < window->n_targets; row++) {
     const double *history = pt_window_history(window, row);
-    const double *values = horizon ? pt_window_outcome(window, row) : history;
-    int known = horizon ? window->horizon : window->length, first = horizon ? 0 : known - count;
+    const double *values =
+        horizon ? pt_window_outcome(window, row) : history + window->length - count;
     PtScale scale = pt_scale_fit(history, window->length, FALSE);
-    for (int i = 0, at = first; i < count; i++, at++) {
-      double value = at >= 0 && at < known && !isnan(values[at]) ? values[at] : scale.mean;
+    for (int i = 0; i < count; i++) {
+      double value = isnan(values[i]) ? scale.mean : values[i];
       to[(gsize)i * window->n_targets + row] = raw ? value : pt_scale_apply(scale, value);
     }
   }
@@ -141,9 +143,8 @@ static void copy_steps(double *to, const PtWindow *window, int count, gboolean h
 
 PtDoubles *pt_timeline_series(const PtTimeline *self, gboolean raw, GError **error) {
   if (!pt_are_observed(self->windows, self->horizon))
-    return pt_fail_null(error, PT_ERROR_PIPELINE, "the series to probe needs %s",
-                        self->windows ? "its horizon; ask for outcomes"
-                                      : "windows; name a tensor instead");
+    return pt_fail_null(error, PT_ERROR_PIPELINE,
+                        "the series is not known in the horizon; ask for outcomes");
   if (self->queries)
     return self->horizon ? future_patches(self) : past_patches(self);
   const PtWindow *first = self->windows->pdata[0];

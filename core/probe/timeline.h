@@ -11,13 +11,13 @@ typedef struct {
 } PtStrand;
 
 typedef struct {
-  GPtrArray *windows; /* borrowed; may be NULL */
+  GPtrArray *windows; /* borrowed */
   gboolean horizon;   /* the states are of the horizon, not of the history */
   int count, steps;   /* of states, and from one to the next */
   GArray *strands;    /* PtStrand */
-  /* Only if a state is a patch of one target: */
-  PtQueries *queries;
-  GArray *tokens; /* int, for each state */
+  int n_rows;         /* of a tensor that has every token, or every step */
+  GArray *rows;       /* int: which of them each state is */
+  PtQueries *queries; /* if a state is a patch of one target, else NULL */
 } PtTimeline;
 
 void pt_timeline_free(PtTimeline *self);
@@ -27,8 +27,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtTimeline, pt_timeline_free)
 PtTimeline *pt_timeline_of_patches(GPtrArray *windows, const PtTokens *tokens, int stride,
                                    gboolean horizon);
 
-/* A state for each step: `rows` that the windows share equally, or if that is 0, all of their
- * steps. Without windows they are one strand. `before`, or NULL, came before the first window. */
+/* A state for each step, as far as it is among the `rows` that the windows share equally; 0 means
+ * every step. `before`, or NULL, came before the first window. */
 PtTimeline *pt_timeline_of_steps(GPtrArray *windows, int rows, const PtWindow *before,
                                  gboolean horizon);
 
@@ -36,7 +36,7 @@ PtTimeline *pt_timeline_of_steps(GPtrArray *windows, int rows, const PtWindow *b
 PtDoubles *pt_timeline_read(const PtTimeline *self, const PtTensor *tensor, const char *name,
                             GError **error);
 
-/* Whether there are windows, and they say what the series did in that part. */
+/* Whether the windows say what the series did in that part. */
 gboolean pt_are_observed(const GPtrArray *windows, gboolean horizon);
 
 /* For each state: its patch as the backbone scales it, or every target at its step,

@@ -84,10 +84,16 @@ static gboolean find_tensor(GstBuffer *batch, const char *name, const PtTensor *
                  name, list, *list ? " or " : "");
 }
 
-static gboolean has_only_horizon(GstBuffer *batch, const char *name, const PtTensor *tensor) {
+/* The only part that a tensor has, or PART_AUTO. LatentTSF's can be told apart by name alone. */
+static int part_of(GstBuffer *batch, const char *name, const PtTensor *tensor) {
+  static const char *const of_history[] = {"observations", "latents", NULL};
+  static const char *const of_horizon[] = {"predicted", "expected", "estimates", NULL};
   const PtTokens *tokens = pt_batch_get(batch, "tokens");
-  return tokens ? tensor && tensor->rows != (int)tokens->positions->len
-                : pt_is_any_of(name, (const char *const[]){"predicted", "estimates", NULL});
+  if (tokens)
+    return tensor && tensor->rows != (int)tokens->positions->len ? PART_HORIZON : PART_AUTO;
+  return pt_is_any_of(name, of_history)   ? PART_HISTORY
+         : pt_is_any_of(name, of_horizon) ? PART_HORIZON
+                                          : PART_AUTO;
 }
 
 static PtTimeline *find_timeline(const PtLatentProbe *self, GstBuffer *batch,
@@ -126,14 +132,19 @@ static gboolean start(PtLatentProbe *self, GstBuffer *batch, GError **error) {
   self->names[0] = is_auto(self->tensor) ? choose_tensor(batch) : self->tensor;
   self->names[1] =
       is_auto(self->against) || g_str_equal(self->against, "none") ? NULL : self->against;
-  self->horizon = self->part == PART_HORIZON;
+  int part = self->part;
   for (int i = 0; i < 2 && self->names[i]; i++) {
     const PtTensor *tensor;
     if (!find_tensor(batch, self->names[i], &tensor, error))
       return FALSE;
-    if (self->part == PART_AUTO && has_only_horizon(batch, self->names[i], tensor))
-      self->horizon = TRUE;
+    int own = part_of(batch, self->names[i], tensor);
+    if (own != PART_AUTO && part != PART_AUTO && own != part)
+      return pt_fail(error, PT_ERROR_SETTING,
+                     "`%s` has no states in the %s; choose another tensor or part", self->names[i],
+                     part == PART_HORIZON ? "horizon" : "history");
+    part = own == PART_AUTO ? part : own;
   }
+  self->horizon = part == PART_HORIZON;
   if (is_auto(self->against))
     self->names[1] = choose_against(self, batch);
   self->probe = pt_probe_new(self->names, self->names[1] ? 2 : 1,
@@ -144,7 +155,7 @@ static gboolean start(PtLatentProbe *self, GstBuffer *batch, GError **error) {
 static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   PtLatentProbe *self = stage;
   const GPtrArray *windows = pt_batch_get(batch, "windows");
-  if (windows && windows->len == 0)
+  if (windows->len == 0)
     return TRUE;
   if (!self->probe && !start(self, batch, error))
     return FALSE;
@@ -162,7 +173,7 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
       return FALSE;
   }
   pt_window_unref(self->latest);
-  self->latest = windows ? pt_window_ref(windows->pdata[windows->len - 1]) : NULL;
+  self->latest = pt_window_ref(windows->pdata[windows->len - 1]);
   return pt_probe_add(self->probe, timeline, (PtDoubles *const *)states->pdata, error);
 }
 
@@ -184,6 +195,7 @@ static const PtStageInfo info = {
     .title = "Latent diagnostics",
     .description = "Measures how the states of any tensor move through time",
     .flow = PT_FLOW_FORMAT,
+    .reads = {{"windows", "serieswindow"}},
     .properties = properties,
     .open = open_probe,
     .reset = reset,

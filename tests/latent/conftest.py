@@ -6,7 +6,9 @@ from tests.support.series import hours, write_csv
 
 @pytest.fixture(scope="session")
 def table(tmp_path_factory):
-    return write_csv(tmp_path_factory.mktemp("table") / "plant.csv", {"time": hours(ROWS)} | channels())
+    return write_csv(
+        tmp_path_factory.mktemp("table") / "plant.csv", {"time": hours(ROWS)} | channels()
+    )
 
 
 @pytest.fixture(scope="session")

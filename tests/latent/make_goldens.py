@@ -8,7 +8,17 @@ import numpy as np
 import pandas as pd
 import torch
 
-from tests.latent.cases import CASES, CHANNELS, CONTEXT, HELD, HORIZON, ROWS, TRAINING_ROWS, WINDOWS, prepare
+from tests.latent.cases import (
+    CASES,
+    CHANNELS,
+    CONTEXT,
+    HELD,
+    HORIZON,
+    ROWS,
+    TRAINING_ROWS,
+    WINDOWS,
+    prepare,
+)
 from tests.support.models import load_safetensors
 from tests.training.cases import digest
 from tools.bench.torch_latenttsf import LatentTsf, Objective, Shape, calendar_of
@@ -58,7 +68,9 @@ def compute(case, folder):
     for name, tensor in weights.items():
         tensor.requires_grad = not name.endswith((".mean", ".variance"))
     fields = {field.name for field in dataclasses.fields(Shape)}
-    shape = Shape(HORIZON, rectify=case.rectify, **{k: case.predict[k] for k in fields & {*case.predict}})
+    shape = Shape(
+        HORIZON, rectify=case.rectify, **{k: case.predict[k] for k in fields & {*case.predict}}
+    )
     model = LatentTsf(weights, case.predict["backbone"], shape, Masks())
 
     values = torch.tensor(np.stack([*CHANNELS.values()], 1))
@@ -92,7 +104,9 @@ def compute(case, folder):
 def main():
     for name, case in CASES.items():
         with tempfile.TemporaryDirectory() as scratch:
-            np.savez_compressed(Path(__file__).parent / "goldens" / name, **compute(case, Path(scratch)))
+            np.savez_compressed(
+                Path(__file__).parent / "goldens" / name, **compute(case, Path(scratch))
+            )
 
 
 if __name__ == "__main__":

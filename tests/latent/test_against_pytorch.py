@@ -27,7 +27,9 @@ def test_a_model_matches(name, tmp_path):
     assert sorted(key for key, values in gradients.items() if values.any()) == list(golden["names"])
     # PatchTST's batch norm undoes the gain and bias before it, whose gradients are mere rounding.
     sizes = golden["gradients"][:, 0]
-    gradient = errors(golden, "gradients", gradients, np.median(sizes) * (sizes < 1e-4 * sizes.max()))
+    gradient = errors(
+        golden, "gradients", gradients, np.median(sizes) * (sizes < 1e-4 * sizes.max())
+    )
     print(f"{name}: forecast {forecast:.1e}, losses {losses:.1e}, gradients {gradient.max():.1e}")
     assert max(forecast, losses, gradient.max()) < 1e-4, golden["names"][gradient > 1e-4]
 

@@ -13,7 +13,9 @@ from tests.support.series import hours, write_csv
 
 @pytest.fixture
 def run(trained):
-    return lambda command, *words, **options: pythia(command, *words, "--model", trained[0], "-q", **options)
+    return lambda command, *words, **options: pythia(
+        command, *words, "--model", trained[0], "-q", **options
+    )
 
 
 def tail(path, rows, names=NAMES, **more):
@@ -52,7 +54,9 @@ def test_a_missing_value_is_the_one_before_it(run, tmp_path):
     heat[-3:] = heat[-4]
     held = values_of(run("forecast", tail(tmp_path / "held.csv", CONTEXT, heat=heat)))
     heat[-3:] = np.nan
-    assert np.array_equal(values_of(run("forecast", tail(tmp_path / "gap.csv", CONTEXT, heat=heat))), held)
+    assert np.array_equal(
+        values_of(run("forecast", tail(tmp_path / "gap.csv", CONTEXT, heat=heat))), held
+    )
 
 
 def test_a_stream_is_forecast_once_it_has_the_context(run, table, tmp_path):

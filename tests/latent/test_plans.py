@@ -34,7 +34,7 @@ def test_every_switch_changes_the_scores(plan, table, out):
 
 def test_the_cost_counts_epochs(table, tmp_path):
     done = ablate("latent-noise", table, tmp_path, "--dry-run", "epochs=300")
-    assert "latenttsf of \"Latent\", seed 42: at most, with epochs=3\n" in done.stdout, done.stderr
+    assert 'latenttsf of "Latent", seed 42: at most, with epochs=3\n' in done.stdout, done.stderr
 
 
 def test_the_test_may_not_have_a_split_of_its_own(table, tmp_path):

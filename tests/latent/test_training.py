@@ -29,7 +29,8 @@ def test_the_scores_are_those_of_every_test_window(table, trained):
     deviations = {name: column[:TRAINING_ROWS].std() for name, column in values.items()}
     misses = np.array(
         [
-            (float(row["q0.5"]) - values[row["target"]][places[row["timestamp"]]]) / deviations[row["target"]]
+            (float(row["q0.5"]) - values[row["target"]][places[row["timestamp"]]])
+            / deviations[row["target"]]
             for row in rows
         ]
     )

@@ -20,7 +20,9 @@ def channels(rows=ROWS, seed=0):
 
 
 def attempt(file, folder, *words, recipe="latenttsf"):
-    brief = ["autoencoder.steps=20", "autoencoder.rate=1e-2"] * (recipe == "latenttsf" and "--model" not in words)
+    brief = ["autoencoder.steps=20", "autoencoder.rate=1e-2"] * (
+        recipe == "latenttsf" and "--model" not in words
+    )
     settings = ["--rate", 1e-2, "--batch-size", 64, "--epochs", 2, "-q"]
     return pythia("train", recipe, file, "-o", folder, *LENGTHS, *settings, *brief, *words)
 

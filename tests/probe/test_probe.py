@@ -7,6 +7,7 @@ import xml.dom.minidom
 import numpy as np
 import pytest
 
+from tests.latent.toys import CONTEXT, channels, train
 from tests.support.command import ROOT, assert_refused, launch, pythia, values_of
 from tests.support.models import LEVELS
 from tests.support.series import hours, stack, wave, write_csv
@@ -188,7 +189,7 @@ def test_a_table_and_a_picture(probe, tmp_path, words):
     ("words", "cause", "status"),
     [
         (["--tensor", "tokens"], "choose states, scaled or series", 2),
-        (["--tensor", "scaled", "--part", "history"], "no row for each patch of the history", 1),
+        (["--tensor", "scaled", "--part", "history"], "no states in the history", 2),
         (["--tensor", "scaled", "--against", "series"], "ask for outcomes", 1),
         (["--plot", "p.gif"], ".png or .svg", 2),
         (["--points", 2001], "from 1 to 2000", 2),
@@ -196,3 +197,25 @@ def test_a_table_and_a_picture(probe, tmp_path, words):
 )
 def test_refusals(probe, words, cause, status):
     assert_refused(probe(EXAMPLE, "-q", *words), cause, status=status)
+
+
+def test_a_latenttsf(tmp_path):
+    path = write_csv(tmp_path / "plant.csv", {"time": hours(400)} | channels(400))
+    train(path, tmp_path / "model")
+    words = ["probe", path, "-q", "--model", tmp_path / "model", "--format", "json"]
+    found = findings(pythia(*words, "--windows", 3, "--stride", CONTEXT))
+    assert (found["tensor"]["name"], found["against"]["name"]) == ("latents", "observations")
+    values = np.transpose(list(channels(400).values()))
+    scaled = (values - values[:280].mean(0)) / values[:280].std(0)
+    assert_traits(found["against"], [scaled[-3 * CONTEXT :]])
+
+    short = findings(pythia(*words, "--tensor", "predicted", "--horizon", 5, "--outcomes"))
+    history = values[-5 - CONTEXT : -5]
+    assert_traits(short["against"], [(values[-5:] - history.mean(0)) / history.std(0)])
+    done = pythia(*words, "--tensor", "predicted", "--against", "latents")
+    assert_refused(done, "`latents` has no states in the horizon", status=2)
+
+    fast, best = (pythia("forecast", *words[1:5], "--quality", q) for q in ("fast", "best"))
+    assert fast.stdout == best.stdout != ""
+    done = pythia("run", "forecast", "-q", f"input={path}", f"model={words[4]}", "mirror=true")
+    assert_refused(done, 'cannot take the view "mirror"', status=2)

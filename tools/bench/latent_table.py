@@ -49,7 +49,9 @@ def train(recipe: str, data: str, files: Path, folder: Path, *words: object) -> 
     file = next(files.glob(f"{data}.csv*"))
     command = [PYTHIA, "train", recipe, file, "-o", folder, "-q", *words]
     command += [f"width={WIDTHS[data]}"] * (WIDTHS[data] != USUAL_WIDTH)
-    return subprocess.run([*map(str, command)], check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(
+        [*map(str, command)], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
 
 
 def score(cell: Cell, files: Path, runs: Path) -> str:
@@ -71,7 +73,9 @@ def main() -> None:
 
     cells = sorted(CELLS, key=cost)
     with ThreadPoolExecutor(args.jobs) as pool:
-        list(pool.map(lambda data: train("autoencoder", data, args.files, args.runs / data), WIDTHS))
+        list(
+            pool.map(lambda data: train("autoencoder", data, args.files, args.runs / data), WIDTHS)
+        )
         lines = pool.map(lambda cell: score(cell, args.files, args.runs), cells)
         scores = {
             cell: [float(number) for number in re.findall(r"\d+\.\d+", line)]

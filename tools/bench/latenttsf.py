@@ -88,7 +88,10 @@ def compare(file: str, folder: Path, backbones: list[str], rounds: int) -> None:
     print("| backbone | ours, ms | peer, ms | ratio (range) |\n|---|---|---|---|")
     for backbone in backbones:
         ours, theirs = partial(time_ours, file), partial(time_pytorch, table)
-        timers = {"ours": partial(ours, folder, backbone), "PyTorch": partial(theirs, folder, backbone)}
+        timers = {
+            "ours": partial(ours, folder, backbone),
+            "PyTorch": partial(theirs, folder, backbone),
+        }
         report(backbone, race({**timers}, rounds, 1))
 
 
