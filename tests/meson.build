@@ -25,6 +25,7 @@ endforeach
 subdir('ablate')
 subdir('files')
 subdir('fuzz')
+subdir('latent')
 subdir('live')
 subdir('manual')
 subdir('opencl')

@@ -18,7 +18,8 @@ typedef struct {
   char *chain;
   PtChannels *channels;        /* of a new model, from the first batch on */
   PtLayout *parts[PT_N_PARTS]; /* of the file that is trained on */
-  gboolean noted;
+  gboolean fitted;             /* some window has had the channels */
+  gboolean noted_short, noted_unfit;
 } PtLatentScale;
 
 #define FIELD(name) offsetof(PtLatentScale, name)
@@ -27,7 +28,8 @@ static const PtProperty properties[] = {
     {"model", PT_STRING, FIELD(model_name),
      .blurb = "A LatentTSF's folder; training may start without one"},
     {"device", PT_STRING, FIELD(device), "auto",
-     .blurb = "The OpenCL device: auto, cpu, gpu, a number from `pythia devices` or part of a name"},
+     .blurb =
+         "The OpenCL device: auto, cpu, gpu, a number from `pythia devices` or part of a name"},
     {"fill", PT_CHOICE, FIELD(fill),
      .blurb = "What stands in for a missing value: the one before it, or the training mean",
      .choices = "last,mean", .record = PT_RECORD_DEFAULT},
@@ -38,7 +40,8 @@ static gboolean open_scale(gpointer stage, GError **error) {
   PtLatentScale *self = stage;
   g_auto(PtOpening) opening = pt_opening_ask(self);
   if (!self->model_name && !opening.shared && !opening.learns)
-    return pt_fail(error, PT_ERROR_SETTING, "latentscale needs a model, or a trainsink to make one");
+    return pt_fail(error, PT_ERROR_SETTING,
+                   "latentscale needs a model, or a trainsink to make one");
   PtDevice *device = opening.shared ? NULL : pt_device_open(self->device, NULL, error);
   self->model = device ? pt_model_load_latent(self->model_name, device,
                                               opening.learns ? &opening.training : NULL,
@@ -58,7 +61,7 @@ static void reset(gpointer stage) {
   PtLatentScale *self = stage;
   for (int part = 0; part < PT_N_PARTS; part++)
     g_clear_pointer(self->parts + part, pt_layout_unref);
-  self->noted = FALSE;
+  self->fitted = self->noted_short = self->noted_unfit = FALSE;
 }
 
 static void close_scale(gpointer stage) {
@@ -76,8 +79,8 @@ static gboolean answer(gpointer stage, GstStructure *question) {
   int count = (int)channels->names->len;
   int windows = MAX(BATCH_VALUES / channels->context / MAX(count, pt_usual_latent_width(count)), 1);
   gst_structure_set(question, "context", G_TYPE_INT, channels->context, "reach", G_TYPE_INT,
-                    channels->horizon, "rows", G_TYPE_INT, windows * count,
-                    "fixed-lengths", G_TYPE_BOOLEAN, TRUE, NULL);
+                    channels->horizon, "rows", G_TYPE_INT, windows * count, "fixed-lengths",
+                    G_TYPE_BOOLEAN, TRUE, NULL);
   return TRUE;
 }
 
@@ -92,12 +95,13 @@ static PtLayout *lay_out_slices(PtLatentScale *self, const PtSlices *slices, GEr
   }
   PtLayout **whole = self->parts + slices->part;
   if (!*whole && self->channels)
-    *whole = pt_layout_new(store->device, self->channels, epochs->parts[slices->part].stretches, 0, self->fill, error);
+    *whole = pt_layout_new(store->device, self->channels, epochs->parts[slices->part].stretches, 0,
+                           self->fill, error);
   if (!*whole)
     return NULL;
   gint64 used = (gint64)slices->starts->len * (epochs->context + epochs->horizon);
-  return pt_layout_slice(*whole, slices,
-                         pt_store_rate(store, "encoder") > 0 && used < (*whole)->observations->rows);
+  return pt_layout_slice(
+      *whole, slices, pt_store_rate(store, "encoder") > 0 && used < (*whole)->observations->rows);
 }
 
 static gboolean is_live(PtLatentScale *self) {
@@ -118,7 +122,7 @@ static gboolean check_window(PtLatentScale *self, const PtWindow *window, GError
                    "%s forecasts at most %d steps, not %d; give a shorter --horizon, or train a "
                    "model for this one",
                    self->model->name, channels->horizon, window->horizon);
-  if (window->length >= channels->context || self->noted)
+  if (window->length >= channels->context || self->noted_short)
     return TRUE;
   g_autofree char *whose = *window->id ? g_strdup_printf(" of \"%s\"", window->id) : g_strdup("");
   if (!is_live(self))
@@ -129,7 +133,20 @@ static gboolean check_window(PtLatentScale *self, const PtWindow *window, GError
                    window->outcome ? "fewer --windows" : "more");
   pt_post_note(self, "%s needs %d steps of history; a series is not forecast until it has them",
                self->model->name, channels->context);
-  self->noted = TRUE;
+  self->noted_short = TRUE;
+  return TRUE;
+}
+
+/* A live stream that the model fits goes on without a series whose sensor has failed. */
+static gboolean is_unfit(PtLatentScale *self, const PtWindow *window) {
+  g_autoptr(GError) error = NULL;
+  g_autofree int *rows = pt_channels_find(self->channels, window, &error);
+  self->fitted = self->fitted || rows;
+  if (rows || !self->fitted || !is_live(self))
+    return FALSE;
+  if (!self->noted_unfit)
+    pt_post_note(self, "series such as \"%s\" are left out: %s", window->id, error->message);
+  self->noted_unfit = TRUE;
   return TRUE;
 }
 
@@ -144,12 +161,13 @@ static PtLayout *lay_out_windows(PtLatentScale *self, GstBuffer *batch, GError *
     const PtWindow *window = windows->pdata[i];
     if (!check_window(self, window, error))
       return NULL;
-    if (window->length >= self->channels->context)
+    if (window->length >= self->channels->context && !is_unfit(self, window))
       g_ptr_array_add(ready, pt_window_ref(window));
   }
   pt_batch_set(batch, "windows", G_TYPE_PTR_ARRAY, ready);
   if (ready->len > 0)
-    return pt_layout_new(self->model->store->device, self->channels, ready, self->channels->context, self->fill, error);
+    return pt_layout_new(self->model->store->device, self->channels, ready, self->channels->context,
+                         self->fill, error);
   pt_batch_set(batch, "forecasts", G_TYPE_PTR_ARRAY, ready);
   return NULL;
 }

@@ -2,13 +2,14 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.latent.toys import CONTEXT, HORIZON, NAMES, ROWS, channels
 from tests.support.command import assert_refused, launch, pythia, rows_of, values_of
-from tests.support.series import hours, write_csv
+from tests.support.series import hours, stack, write_csv
 
 
 @pytest.fixture
@@ -101,3 +102,19 @@ def test_a_damaged_config_is_refused(change, said, table, trained, tmp_path):
     config = json.loads((trained[0] / "config.json").read_text())
     (tmp_path / "config.json").write_text(json.dumps(config | change))
     assert_refused(pythia("forecast", table, "--model", tmp_path, "--horizon", 5, "-q"), said)
+
+
+def test_a_stream_outlives_a_series_that_lacks_a_channel(run, tmp_path):
+    whole = {"time": hours(60)} | channels(60)
+    items = {"whole": whole, "broken": whole | {"load": [np.nan] * 60}}
+    columns = stack(items)
+    order = np.argsort(columns["time"], kind="stable")
+    file = write_csv(tmp_path / "two.csv", {key: [cells[i] for i in order] for key, cells in columns.items()})
+    rows = rows_of(run("stream", "-", input=file.read_text()))
+    assert len({row["origin"] for row in rows if row["id"] == "whole"}) == 60 - CONTEXT + 1
+
+
+def test_a_stored_model_forecasts_as_it_did(table):
+    stored = Path(__file__).parent / "stored"
+    then = np.loadtxt(stored / "forecast.csv", delimiter=",", skiprows=1, usecols=range(4, 13))
+    np.testing.assert_allclose(values_of(pythia("forecast", table, "--model", stored)), then, rtol=1e-4)

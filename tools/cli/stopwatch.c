@@ -21,7 +21,7 @@ static GstPadProbeReturn note_model(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *
   PtTiming *timing = data;
   const PtModel *model = pt_batch_get(GST_PAD_PROBE_INFO_BUFFER(probe), "model");
   if (model) {
-    timing->device = model->backbone->device;
+    timing->device = model->store->device;
     timing->precision = model->precision;
   }
   return GST_PAD_PROBE_OK;
