@@ -14,6 +14,7 @@
     <file>kernels/head.cl</file>
     <file>kernels/lists.cl</file>
     <file>kernels/loss.cl</file>
+    <file>kernels/mask.cl</file>
     <file>kernels/mix.cl</file>
     <file>kernels/norm.cl</file>
     <file>kernels/optimiser.cl</file>

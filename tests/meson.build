@@ -9,6 +9,7 @@ suites = {
   'core/linear': 'kernels',
   'core/optimiser': 'kernels',
   'core/rows': 'kernels',
+  'core/teams': 'kernels',
   'core/time': 'host',
   'opencl/launch': 'host',
   'plugins/stage': 'host',

@@ -111,7 +111,7 @@ static char *kernel_options(PtHeads heads, gboolean bf16) {
 }
 
 static PtKernel team_kernel(const char *name) {
-  return (PtKernel){.file = "team_attention.cl", .name = name};
+  return (PtKernel){.file = "mask.cl team_attention.cl", .name = name};
 }
 
 static int count_slabs(PtHeads heads) {
@@ -124,6 +124,11 @@ static int count_slabs(PtHeads heads) {
   PT_IN((in)[0]->buffer), PT_INT((in)[0]->columns), PT_IN((in)[1]->buffer),  \
       PT_INT((in)[1]->columns), PT_IN(tasks), PT_IN((plan)->device_members), \
       PT_IN(pt_tensor_buffer((in)[2])), PT_FLOAT((heads).scale)
+
+/* What follows those for a team. */
+#define TEAM_ARGUMENTS(plan, heads)                                                   \
+  PT_INT((heads).width), PT_FLOAT((plan)->mask.rate), PT_INT((int)(plan)->mask.seed), \
+      PT_INT((int)(plan)->mask.head_stride)
 
 static void backward_by_segments(const PtTensor *y, const PtTensor *dy, PtBuffer *d_queries,
                                  PtBuffer *d_memory) {
@@ -153,7 +158,7 @@ static void backward_by_teams(const PtTensor *y, const PtTensor *dy, PtBuffer *d
               for_keys ? d_memory : d_queries, PT_INT(for_keys), PT_IN(dy->buffer),
               PT_IN(along->buffer), PT_IN(saved->log_totals->buffer),
               ARGUMENTS(y->node->inputs.of, tasks, saved->plan, saved->heads),
-              PT_INT(saved->heads.width));
+              TEAM_ARGUMENTS(saved->plan, saved->heads));
   }
 }
 
@@ -184,7 +189,7 @@ PtTensor *pt_attention_at(PtPrecision precision, const PtTensor *queries, const 
   if (by_teams(device))
     PT_LAUNCH(team_kernel("attend"), tasks, count_slabs(heads), y->buffer,
               PT_IN(pt_tensor_buffer(log_totals)), ARGUMENTS(inputs.of, plan->tasks, plan, heads),
-              PT_INT(heads.width));
+              TEAM_ARGUMENTS(plan, heads));
   else
     PT_LAUNCH(((PtKernel){"attention.cl", "attend", options}), heads.count, tasks, y->buffer,
               PT_IN(pt_tensor_buffer(log_totals)), ARGUMENTS(inputs.of, plan->tasks, plan, heads));

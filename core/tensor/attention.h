@@ -14,7 +14,15 @@ typedef struct {
   int position; /* for the rotary embedding */
 } PtMember;
 
+/* Dropout on the weights, which only a GPU's kernels apply. A weight's place in the mask is the sum
+ * of its query's position, its key's, and `head_stride` times its head. */
 typedef struct {
+  float rate;
+  guint32 seed, head_stride;
+} PtAttentionMask;
+
+typedef struct {
+  PtAttentionMask mask;
   GArray *members;  /* PtMember */
   GArray *segments; /* private */
   PtBuffer *tasks, *device_members;

@@ -5,7 +5,7 @@
 #include "core/tensor/rows.h"
 #include "opencl/launch.h"
 
-#define BLOCK 64 /* as in kernels/batch.cl */
+#define BLOCK 64 /* as ROW_BLOCK in kernels/team.cl */
 #define EPSILON 1e-5F
 #define MOMENTUM 0.1F
 

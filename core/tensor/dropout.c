@@ -1,10 +1,13 @@
 #include "core/tensor/dropout.h"
 
 #include "core/tensor/affine.h"
+#include "core/tensor/attention.h"
 #include "core/tensor/gradient.h"
 #include "opencl/launch.h"
 
-#define BLOCK 64 /* as in kernels/dropout.cl */
+#include <math.h>
+
+#define BLOCK 64 /* as ROW_BLOCK in kernels/team.cl */
 #define QUERIES_IN_TILE 16
 
 #define MASK(dropout) PT_INT((int)(dropout).seed), PT_FLOAT((dropout).rate)
@@ -35,7 +38,7 @@ static PtDropout next_mask(PtDropout *dropout) {
 
 /* The kernels that have no heads share the program of the commonest width. */
 static PtKernel kernel(const char *name) {
-  return (PtKernel){"dropout.cl", name, "-DHEAD=8"};
+  return (PtKernel){"mask.cl dropout.cl", name, "-DHEAD=8"};
 }
 
 static PtTensor *drop(const PtTensor *x, const PtTensor *offsets, PtDropout mask) {
@@ -103,10 +106,10 @@ PtTensor *pt_dropout_norm(const PtTensor *x, const PtTensor *residual, const PtT
 }
 
 /* The arguments that both attention kernels end with. */
-#define ATTENTION(queries, memory, saved)                                                        \
-  PT_IN((saved).moments->buffer), PT_IN((queries)->buffer), PT_INT((queries)->columns),          \
-      PT_IN((memory)->buffer), PT_INT((memory)->columns),                                        \
-      PT_INT((queries)->rows / (saved).sequences), PT_INT((memory)->rows / (saved).sequences),   \
+#define ATTENTION(queries, memory, saved)                                                      \
+  PT_IN((saved).moments->buffer), PT_IN((queries)->buffer), PT_INT((queries)->columns),        \
+      PT_IN((memory)->buffer), PT_INT((memory)->columns),                                      \
+      PT_INT((queries)->rows / (saved).sequences), PT_INT((memory)->rows / (saved).sequences), \
       PT_INT((saved).heads), MASK((saved).dropout)
 
 static char *head_option(const PtTensor *y, int heads) {
@@ -120,21 +123,46 @@ static void attention_backward(const PtTensor *y, const PtTensor *dy, PtTensor *
   g_autofree char *option = head_option(y, saved->heads);
   d[0] = pt_tensor_like(in[0]);
   d[1] = in[0] == in[1] ? NULL : pt_tensor_like(in[1]);
-  PT_LAUNCH(((PtKernel){"dropout.cl", "drop_attend_backward", option}), saved->sequences, 1,
+  PT_LAUNCH(((PtKernel){"mask.cl dropout.cl", "drop_attend_backward", option}), saved->sequences, 1,
             d[0]->buffer, PT_IN((d[1] ? d[1] : d[0])->buffer), PT_IN(dy->buffer), PT_IN(y->buffer),
             ATTENTION(in[1], in[0], *saved));
   pt_inherit_failure(d);
 }
 
+/* Gives each weight the same place in the mask as drop_attend does. */
+static PtTensor *attend_by_teams(const PtTensor *queries, const PtTensor *memory, int sequences,
+                                 PtHeads heads, PtDropout mask) {
+  int n_queries = queries->rows / sequences, n_keys = memory->rows / sequences;
+  guint tile = QUERIES_IN_TILE * n_keys, head = tile * pt_pieces(n_queries, QUERIES_IN_TILE);
+  g_autoptr(PtAttentionPlan) plan = pt_attention_plan_new();
+  g_autofree PtMember *askers = g_new0(PtMember, n_queries), *keys = g_new0(PtMember, n_keys);
+  for (int s = 0; s < sequences; s++) {
+    for (int i = 0; i < n_queries; i++)
+      askers[i] =
+          (PtMember){s * n_queries + i, (int)(head * heads.count * s +
+                                              tile * (i / QUERIES_IN_TILE) + i % QUERIES_IN_TILE)};
+    for (int i = 0; i < n_keys; i++)
+      keys[i] = (PtMember){s * n_keys + i, QUERIES_IN_TILE * i};
+    pt_attention_plan_add(plan, askers, n_queries, keys, n_keys);
+  }
+  plan->mask = (PtAttentionMask){mask.rate, mask.seed, head};
+  pt_attention_plan_finish(plan, pt_tensor_device(queries));
+  return pt_attention(queries, memory, heads, plan, NULL);
+}
+
 PtTensor *pt_dropout_attention(const PtTensor *queries, const PtTensor *memory, int sequences,
                                int heads, PtDropout *dropout) {
   PtDevice *device = pt_tensor_device(queries);
-  PtTensor *y = pt_tensor_new(device, queries->rows, memory->columns / (memory == queries ? 3 : 2));
+  int columns = memory->columns / (memory == queries ? 3 : 2), width = columns / heads;
+  if (device->target->team > 1)
+    return attend_by_teams(queries, memory, sequences,
+                           (PtHeads){heads, width, 1 / sqrtf((float)width)}, next_mask(dropout));
+  PtTensor *y = pt_tensor_new(device, queries->rows, columns);
   int tiles = sequences * heads * pt_pieces(queries->rows / sequences, QUERIES_IN_TILE);
   Saved saved = {next_mask(dropout), pt_tensor_new(device, tiles, 2 * QUERIES_IN_TILE), sequences,
                  heads};
   g_autofree char *option = head_option(y, heads);
-  PT_LAUNCH(((PtKernel){"dropout.cl", "drop_attend", option}), sequences, 1, y->buffer,
+  PT_LAUNCH(((PtKernel){"mask.cl dropout.cl", "drop_attend", option}), sequences, 1, y->buffer,
             ATTENTION(queries, memory, saved));
   return record(y, attention_backward, (PtInputs){{memory, queries}}, saved);
 }

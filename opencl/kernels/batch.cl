@@ -1,31 +1,27 @@
-/* Sums over a whole batch: batch norm and mean distances. One work-item a BLOCK of rows. */
-
-#define BLOCK 64 /* as in core/tensor/batch.c */
-#define EACH_ROW(row, rows) \
-  for (size_t row = get_global_id(0) * BLOCK, end = min((int)row + BLOCK, rows); row < end; row++)
+/* Sums over a whole batch: batch norm and mean distances. One team a ROW_BLOCK. */
 
 /* `moments` is a row of means and a row of variances, or NULL for 0 and 1. */
-INLINE float16 mean_at(global const float *moments, int i, int width) {
-  return moments ? load_some(moments + i, width - i) : 0;
+INLINE span mean_at(global const float *moments, int i, int width) {
+  return moments ? load_span(moments, i, width) : 0;
 }
 
-INLINE float16 scale_at(global const float *moments, int i, int width, float epsilon) {
-  return moments ? 1 / sqrt(load_some(moments + width + i, width - i) + epsilon) : 1;
+INLINE span scale_at(global const float *moments, int i, int width, float epsilon) {
+  return moments ? 1 / sqrt(load_span(moments + width, i, width) + epsilon) : 1;
 }
 
 /* The block's column sums of a, and then of a times the normalised x. */
-kernel void column_shares(global float *shares, global const float *a, global const float *x,
-                          global const float *moments, float epsilon, int rows, int width) {
-  shares += get_global_id(0) * 2 * width;
-  for (int i = 0; i < width; i += 16) {
-    float16 total = 0, products = 0, mean = mean_at(moments, i, width);
-    EACH_ROW(row, rows) {
-      float16 value = load_some(a + row * width + i, width - i);
+TEAM_KERNEL void column_shares(global float *shares, global const float *a, global const float *x,
+                               global const float *moments, float epsilon, int rows, int width) {
+  shares += TASK * 2 * width;
+  EACH_SPAN (i, width) {
+    span total = 0, products = 0, mean = mean_at(moments, i, width);
+    EACH_ROW (row, rows) {
+      span value = load_span(a + row * width, i, width);
       total += value;
-      products += value * (load_some(x + row * width + i, width - i) - mean);
+      products += value * (load_span(x + row * width, i, width) - mean);
     }
-    store_some(total, shares + i, width - i);
-    store_some(products * scale_at(moments, i, width, epsilon), shares + width + i, width - i);
+    store_span(total, shares, i, width);
+    store_span(products * scale_at(moments, i, width, epsilon), shares + width, i, width);
   }
 }
 
@@ -42,51 +38,54 @@ kernel void column_moments(global float *moments, global float *next, global con
 
 /* The norm of x or, with `dy`, the gradient of x. `sums` are those of dy's column_shares, unless
  * the moments are constants. */
-kernel void batch_norm(global float *out, global const float *x, global const float *moments,
-                       global const float *gain, global const float *bias, global const float *dy,
-                       global const float *sums, float epsilon, int rows, int width) {
-  for (int i = 0; i < width; i += 16) {
-    int n = width - i;
-    float16 mean = mean_at(moments, i, width), scale = scale_at(moments, i, width, epsilon);
-    float16 factor = load_some(gain + i, n), shift = load_some(bias + i, n);
-    float16 dmean = sums ? load_some(sums + i, n) / rows : 0;
-    float16 slope = sums ? load_some(sums + width + i, n) / rows : 0;
-    EACH_ROW(row, rows) {
-      size_t at = row * width + i;
-      float16 z = (load_some(x + at, n) - mean) * scale;
-      store_some(dy ? (load_some(dy + at, n) - dmean - z * slope) * factor * scale
+TEAM_KERNEL void batch_norm(global float *out, global const float *x, global const float *moments,
+                            global const float *gain, global const float *bias,
+                            global const float *dy, global const float *sums, float epsilon,
+                            int rows, int width) {
+  EACH_SPAN (i, width) {
+    span mean = mean_at(moments, i, width), scale = scale_at(moments, i, width, epsilon);
+    span factor = load_span(gain, i, width), shift = load_span(bias, i, width);
+    span dmean = sums ? load_span(sums, i, width) / rows : 0;
+    span slope = sums ? load_span(sums + width, i, width) / rows : 0;
+    EACH_ROW (row, rows) {
+      size_t at = row * width;
+      span z = (load_span(x + at, i, width) - mean) * scale;
+      store_span(dy ? (load_span(dy + at, i, width) - dmean - z * slope) * factor * scale
                     : z * factor + shift,
-                 out + at, n);
+                 out + at, i, width);
     }
   }
 }
 
 /* A distance's kernel gives each block's share of the mean or, with `dy`, the gradient of a. */
 
-kernel void mean_difference(global float *out, global const float *dy, global const float *a,
-                            global const float *b, int rows, int width, int squared) {
-  size_t at = get_global_id(0) * BLOCK * width;
+TEAM_KERNEL void mean_difference(global float *out, global const float *dy, global const float *a,
+                                 global const float *b, int rows, int width, int squared) {
+  FORM_TEAM(team);
+  size_t at = TASK * ROW_BLOCK * width;
+  int count = min(ROW_BLOCK, rows - (int)TASK * ROW_BLOCK) * width;
   float share = 1 / ((float)rows * width);
-  float16 total = 0;
-  for (int left = min(BLOCK, rows - (int)get_global_id(0) * BLOCK) * width; left > 0;
-       left -= 16, at += 16) {
-    float16 truth = load_some(b + at, left);
-    float16 d = truth == truth ? load_some(a + at, left) - truth : 0;
-    float16 slope = squared ? d : d > 0 ? (float16)1 : d < 0 ? (float16)-1 : (float16)0;
+  span total = 0;
+  EACH_SPAN (i, count) {
+    span truth = load_span(b + at, i, count);
+    span d = truth == truth ? load_span(a + at, i, count) - truth : 0;
+    span slope = squared ? d : d > 0 ? (span)1 : d < 0 ? (span)-1 : (span)0;
     total += d * slope;
     if (dy)
-      store_some(slope * (*dy * share * (1 + squared)), out + at, left);
+      store_span(slope * (*dy * share * (1 + squared)), out + at, i, count);
   }
-  if (!dy)
-    out[get_global_id(0)] = sum16(total) * share;
+  float sum = sum_spans(team, total);
+  if (!dy && MEMBER == 0)
+    out[TASK] = sum * share;
 }
 
 #define LEAST_LENGTH 1e-8f
 
-kernel void mean_cosine(global float *out, global const float *dy, global const float *a,
-                        global const float *b, int rows, int width, int unused) {
+TEAM_KERNEL void mean_cosine(global float *out, global const float *dy, global const float *a,
+                             global const float *b, int rows, int width, int unused) {
+  FORM_TEAM(team);
   float total = 0;
-  EACH_ROW(row, rows) {
+  EACH_OWN_ROW (row, rows) {
     float16 ab = 0, aa = 0, bb = 0;
     for (size_t at = row * width, i = 0; i < width; i += 16, at += 16) {
       float16 u = load_some(a + at, width - i), v = load_some(b + at, width - i);
@@ -104,6 +103,7 @@ kernel void mean_cosine(global float *out, global const float *dy, global const 
                      (*dy / rows),
                  out + at, width - i);
   }
-  if (!dy)
-    out[get_global_id(0)] = total / rows;
+  total = sum_values(team, total);
+  if (!dy && MEMBER == 0)
+    out[TASK] = total / rows;
 }

@@ -1,54 +1,24 @@
-/* Operations that end in dropout. Whether a value is dropped is a hash of the seed and its place,
- * so the backward pass needs no stored mask. HEAD is the width of an attention head. */
-
-#define BLOCK 64 /* rows to a work-item, as in core/tensor/dropout.c */
-#define EACH_ROW(row, rows) \
-  for (size_t row = get_global_id(0) * BLOCK, end = min((int)row + BLOCK, rows); row < end; row++)
-
-/* What the values at 16 places from `first` on are multiplied by. */
-INLINE float16 kept(uint first, uint seed, float rate) {
-  if (rate == 0)
-    return 1;
-  uint16 x = (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) + (first + seed);
-  x = (x ^ x >> 16) * 0x7feb352du;
-  x = (x ^ x >> 15) * 0x846ca68bu;
-  return as_int16(x >> 8) >= (int)(rate * 0x1p24f) ? (float16)(1 / (1 - rate)) : (float16)0;
-}
-
-INLINE float16 exp16(float16 x) {
-#if LANES == 16
-  return exp_negative(x);
-#else
-  return (float16)(exp_negative(x.lo), exp_negative(x.hi));
-#endif
-}
+/* Operations that end in dropout (mask.cl). One team a ROW_BLOCK. HEAD is the width of an attention
+ * head. */
 
 /* y = dropout(x + offsets), where `offsets`, unless it is NULL, repeats every `cycle` rows. */
-kernel void drop(global float *y, global const float *x, global const float *offsets, int cycle,
-                 int rows, int width, int seed, float rate) {
-  EACH_ROW(row, rows) {
+TEAM_KERNEL void drop(global float *y, global const float *x, global const float *offsets,
+                      int cycle, int rows, int width, int seed, float rate) {
+  EACH_ROW (row, rows) {
     size_t at = row * width, phase = (uint)row % cycle * width;
-    for (int i = 0; i < width; i += 16) {
-      float16 value = load_some(x + at + i, width - i);
-      value += offsets ? load_some(offsets + phase + i, width - i) : 0;
-      store_some(value * kept(at + i, seed, rate), y + at + i, width - i);
+    EACH_SPAN (i, width) {
+      span value = load_span(x + at, i, width);
+      value += offsets ? load_span(offsets + phase, i, width) : 0;
+      store_span(value * kept_span(at + i, seed, rate), y + at, i, width);
     }
   }
 }
 
-INLINE span kept_span(uint first, uint seed, float rate) {
-#if SPAN == 1
-  return kept(first, seed, rate).s0;
-#else
-  return kept(first, seed, rate);
-#endif
-}
-
 /* dropout(gelu(x)) or, with `dy`, the gradient of x. */
-TEAM_KERNEL void drop_gelu(global float *out, global const float *x, global const float *dy, int rows,
-                      int width, int seed, float rate) {
-  size_t at = TASK * BLOCK * width;
-  int count = min(BLOCK, rows - (int)TASK * BLOCK) * width;
+TEAM_KERNEL void drop_gelu(global float *out, global const float *x, global const float *dy,
+                           int rows, int width, int seed, float rate) {
+  size_t at = TASK * ROW_BLOCK * width;
+  int count = min(ROW_BLOCK, rows - (int)TASK * ROW_BLOCK) * width;
   EACH_SPAN (i, count) {
     span value = load_span(x + at, i, count), density, gate = normal_below(value, &density);
     span y = dy ? (gate + value * density) * load_span(dy + at, i, count) : value * gate;
@@ -65,12 +35,12 @@ INLINE float16 summed(global const float *x, global const float *residual, size_
 
 /* y = layer_norm(residual + dropout(x)). `moments` gets each row's mean and inverse deviation. Each
  * pass goes over the whole block, so that no row waits for its own sums. */
-kernel void drop_norm(global float *y, global float2 *moments, global const float *x,
-                      global const float *residual, global const float *gain,
-                      global const float *bias, float epsilon, int rows, int width, int seed,
-                      float rate) {
+TEAM_KERNEL void drop_norm(global float *y, global float2 *moments, global const float *x,
+                           global const float *residual, global const float *gain,
+                           global const float *bias, float epsilon, int rows, int width, int seed,
+                           float rate) {
   float share = 1.f / width;
-  EACH_ROW(row, rows) {
+  EACH_OWN_ROW (row, rows) {
     float16 total = 0;
     for (int i = 0; i < width; i += 16) {
       float16 value = summed(x, residual, row * width + i, width - i, seed, rate);
@@ -79,7 +49,7 @@ kernel void drop_norm(global float *y, global float2 *moments, global const floa
     }
     moments[row].x = sum16(total) * share;
   }
-  EACH_ROW(row, rows) {
+  EACH_OWN_ROW (row, rows) {
     float16 squares = 0;
     for (int i = 0; i < width; i += 16) {
       float16 z = keep_some(load_some(y + row * width + i, width - i) - moments[row].x, width - i);
@@ -87,7 +57,7 @@ kernel void drop_norm(global float *y, global float2 *moments, global const floa
     }
     moments[row].y = 1 / sqrt(sum16(squares) * share + epsilon);
   }
-  EACH_ROW(row, rows) {
+  EACH_OWN_ROW (row, rows) {
     float2 m = moments[row];
     for (int i = 0; i < width; i += 16) {
       float16 z = (load_some(y + row * width + i, width - i) - m.x) * m.y;
@@ -99,13 +69,13 @@ kernel void drop_norm(global float *y, global float2 *moments, global const floa
 
 /* `dsum` is the residual's gradient. Each block has a row of `gains` and `biases` for its share of
  * theirs. `dx` holds the normalised rows until the last pass. */
-kernel void drop_norm_backward(global float *dx, global float *dsum, global float *gains,
-                               global float *biases, global const float *dy,
-                               global const float2 *moments, global const float *x,
-                               global const float *residual, global const float *gain, int rows,
-                               int width, int seed, float rate) {
-  float2 means[BLOCK];
-  EACH_ROW(row, rows) {
+TEAM_KERNEL void drop_norm_backward(global float *dx, global float *dsum, global float *gains,
+                                    global float *biases, global const float *dy,
+                                    global const float2 *moments, global const float *x,
+                                    global const float *residual, global const float *gain,
+                                    int rows, int width, int seed, float rate) {
+  local float2 means[ROW_BLOCK];
+  EACH_OWN_ROW (row, rows) {
     float16 total = 0, products = 0;
     float2 m = moments[row];
     for (int i = 0; i < width; i += 16) {
@@ -116,26 +86,37 @@ kernel void drop_norm_backward(global float *dx, global float *dsum, global floa
       total += dz;
       products += dz * z;
     }
-    means[row % BLOCK] = (float2)(sum16(total), sum16(products)) * (1.f / width);
+    means[row % ROW_BLOCK] = (float2)(sum16(total), sum16(products)) * (1.f / width);
   }
-  for (int i = 0; i < width; i += 16) {
-    float16 dgain = 0, dbias = 0, factor = load_some(gain + i, width - i);
-    EACH_ROW(row, rows) {
-      size_t at = row * width + i;
-      float16 z = load_some(dx + at, width - i), d = load_some(dy + at, width - i);
+  MEET();
+  EACH_SPAN (i, width) {
+    span dgain = 0, dbias = 0, factor = load_span(gain, i, width);
+    EACH_ROW (row, rows) {
+      size_t at = row * width;
+      span z = load_span(dx + at, i, width), d = load_span(dy + at, i, width);
       dgain += d * z;
       dbias += d;
-      d = (d * factor - means[row % BLOCK].x - z * means[row % BLOCK].y) * moments[row].y;
-      store_some(d, dsum + at, width - i);
-      store_some(d * kept(at, seed, rate), dx + at, width - i);
+      d = (d * factor - means[row % ROW_BLOCK].x - z * means[row % ROW_BLOCK].y) * moments[row].y;
+      store_span(d, dsum + at, i, width);
+      store_span(d * kept_span(at + i, seed, rate), dx + at, i, width);
     }
-    store_some(dgain, gains + get_global_id(0) * width + i, width - i);
-    store_some(dbias, biases + get_global_id(0) * width + i, width - i);
+    store_span(dgain, gains + TASK * width, i, width);
+    store_span(dbias, biases + TASK * width, i, width);
   }
 }
 
 /* Attention over short sequences: one work-item a sequence, with a query in each of 16 lanes, so
- * that no sum runs across lanes. */
+ * that no sum runs across lanes. A GPU uses team_attention.cl instead. */
+
+#if TEAM == 1
+
+INLINE float16 exp16(float16 x) {
+#if LANES == 16
+  return exp_negative(x);
+#else
+  return (float16)(exp_negative(x.lo), exp_negative(x.hi));
+#endif
+}
 
 /* As many of a head's channels as make whole vectors. */
 #if HEAD % 16 == 0
@@ -179,8 +160,8 @@ INLINE void load_lanes(float16 *channels, global const float *from, size_t strid
 #endif
 }
 
-/* The reverse. Each stage of TRANSPOSE rotates the bits of a value's place by one, and 16 x 8 values
- * have seven, of which it has used three. */
+/* The reverse. Each stage of TRANSPOSE rotates the bits of a value's place by one, and 16 x 8
+ * values have seven, of which it has used three. */
 INLINE void store_lanes(const float16 *channels, global float *to, size_t stride, int count) {
 #if PART == 1
   float some[16];
@@ -220,9 +201,9 @@ INLINE void add_along(float16 *channels, float16 weights, global const float *ro
 
 /* A tile is 16 queries of one head of one sequence. Its weights for key k are at the places from
  * 16 (tile * keys + k) on, and `softmaxes` has its largest scores and inverse totals. */
-kernel void drop_attend(global float *y, global float *softmaxes, global const float *q, int q_stride,
-                        global const float *memory, int stride, int queries, int keys, int heads,
-                        int seed, float rate) {
+kernel void drop_attend(global float *y, global float *softmaxes, global const float *q,
+                        int q_stride, global const float *memory, int stride, int queries, int keys,
+                        int heads, int seed, float rate) {
   size_t sequence = get_global_id(0), tile = sequence * heads * PIECES(queries, 16);
   int width = heads * HEAD;
   for (int column = 0; column < width; column += HEAD)
@@ -318,8 +299,11 @@ kernel void drop_attend_backward(global float *dmemory, global float *dq, global
           add_along(dasks, dscores.vectors[r], own);
         }
         add_to_keys(dmemory + k, stride, n, !first, dscores.values, q + in_q, q_stride, count);
-        add_to_keys(dmemory + k + width, stride, n, !first, weights.values, dy + in_y, width, count);
+        add_to_keys(dmemory + k + width, stride, n, !first, weights.values, dy + in_y, width,
+                    count);
       }
       EACH_PART(j) store_lanes(dasks + j, dq + in_q + j, q_stride, count);
     }
 }
+
+#endif

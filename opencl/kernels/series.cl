@@ -1,13 +1,13 @@
-/* Operations on rows that are series in time. Unless it says otherwise, a kernel has one work-item
- * a row. */
+/* Operations on rows that are series in time. Unless it says otherwise, a task is a row. */
 
-/* One work-item a block of `length` rows of x, from starts[block] on or else end to end, which
+/* One team a block of `length` rows of x, from starts[block] on or else end to end, which
  * becomes `width` rows of y. */
-kernel void turn_blocks(global float *y, global const float *x, global const int *starts,
-                        int length, int width) {
-  size_t block = get_global_id(0);
+TEAM_KERNEL void turn_blocks(global float *y, global const float *x, global const int *starts,
+                             int length, int width) {
+  size_t block = TASK;
   x += (starts ? starts[block] : block * length) * width;
   y += block * width * length;
+#if TEAM == 1
   for (size_t column = 0; column < width; column += 16)
     for (size_t first = 0; first < length; first += 16) {
       float16 square[16];
@@ -22,53 +22,65 @@ kernel void turn_blocks(global float *y, global const float *x, global const int
         store_some(square[i], y + (column + i) * length + first, length - first);
       }
     }
+#else
+  EACH_VALUE (i, width * length)
+    y[i] = x[i % length * width + i / length];
+#endif
 }
 
 /* The mean, and the root of the variance plus epsilon. */
-kernel void moments(global float2 *y, global const float *x, int width, float epsilon) {
-  x += get_global_id(0) * width;
-  float16 total = 0, squares = 0;
-  for (int i = 0; i < width; i += 16)
-    total += keep_some(load_some(x + i, width - i) - x[0], width - i);
-  float mean = x[0] + sum16(total) / width;
-  for (int i = 0; i < width; i += 16) {
-    float16 distance = keep_some(load_some(x + i, width - i) - mean, width - i);
+TEAM_KERNEL void moments(global float2 *y, global const float *x, int width, float epsilon) {
+  FORM_TEAM(team);
+  x += TASK * width;
+  span total = 0, squares = 0;
+  EACH_SPAN (i, width)
+    total += keep_span(load_span(x, i, width) - x[0], i, width);
+  float mean = x[0] + sum_spans(team, total) / width;
+  EACH_SPAN (i, width) {
+    span distance = keep_span(load_span(x, i, width) - mean, i, width);
     squares += distance * distance;
   }
-  y[get_global_id(0)] = (float2)(mean, epsilon > 0 ? sqrt(sum16(squares) / width + epsilon) : 1);
+  float variance = sum_spans(team, squares) / width;
+  if (MEMBER == 0)
+    y[TASK] = (float2)(mean, epsilon > 0 ? sqrt(variance + epsilon) : 1);
 }
 
-kernel void moments_backward(global float *dx, global const float2 *dy, global const float2 *y,
-                             global const float *x, int width, float epsilon) {
-  size_t row = get_global_id(0);
+TEAM_KERNEL void moments_backward(global float *dx, global const float2 *dy, global const float2 *y,
+                                  global const float *x, int width, float epsilon) {
+  size_t row = TASK, at = row * width;
   float2 d = dy[row] / width;
   float slope = epsilon > 0 ? d.y / y[row].y : 0;
-  for (size_t at = row * width, i = 0; i < width; i += 16, at += 16)
-    store_some(d.x + slope * (load_some(x + at, width - i) - y[row].x), dx + at, width - i);
+  EACH_SPAN (i, width)
+    store_span(d.x + slope * (load_span(x + at, i, width) - y[row].x), dx + at, i, width);
 }
 
 /* (x - mean) / deviation or, with `back`, the reverse. */
-kernel void rescale(global float *y, global const float *x, global const float2 *moments, int width,
-                    int back) {
-  float2 m = moments[get_global_id(0)];
-  for (size_t at = get_global_id(0) * width, i = 0; i < width; i += 16, at += 16) {
-    float16 value = load_some(x + at, width - i);
-    store_some(back ? value * m.y + m.x : (value - m.x) * (1 / m.y), y + at, width - i);
+TEAM_KERNEL void rescale(global float *y, global const float *x, global const float2 *moments,
+                         int width, int back) {
+  float2 m = moments[TASK];
+  size_t at = TASK * width;
+  EACH_SPAN (i, width) {
+    span value = load_span(x + at, i, width);
+    store_span(back ? value * m.y + m.x : (value - m.x) * (1 / m.y), y + at, i, width);
   }
 }
 
-kernel void rescale_backward(global float *dx, global float2 *dmoments, global const float *dy,
-                             global const float *standard, global const float2 *moments, int width,
-                             int back) {
-  float factor = back ? moments[get_global_id(0)].y : 1 / moments[get_global_id(0)].y;
-  float16 total = 0, products = 0;
-  for (size_t at = get_global_id(0) * width, i = 0; i < width; i += 16, at += 16) {
-    float16 d = load_some(dy + at, width - i);
-    store_some(d * factor, dx + at, width - i);
+TEAM_KERNEL void rescale_backward(global float *dx, global float2 *dmoments, global const float *dy,
+                                  global const float *standard, global const float2 *moments,
+                                  int width, int back) {
+  FORM_TEAM(team);
+  float factor = back ? moments[TASK].y : 1 / moments[TASK].y;
+  span total = 0, products = 0;
+  size_t at = TASK * width;
+  EACH_SPAN (i, width) {
+    span d = load_span(dy + at, i, width);
+    store_span(d * factor, dx + at, i, width);
     total += d;
-    products += d * load_some(standard + at, width - i);
+    products += d * load_span(standard + at, i, width);
   }
-  dmoments[get_global_id(0)] = (float2)(sum16(total), sum16(products)) * (back ? 1 : -factor);
+  float sum = sum_spans(team, total), along = sum_spans(team, products);
+  if (MEMBER == 0)
+    dmoments[TASK] = (float2)(sum, along) * (back ? 1 : -factor);
 }
 
 INLINE int place_within(int place, int width, int period) {
@@ -115,7 +127,8 @@ kernel void across_periods(global float *y, global const float *x, global const 
       for (int j = 0; j < inputs; j++) {
         UNROLL
         for (int o = 0; o < 4; o++)
-          totals[o] += weights[min(i + o, outputs - 1) * down + j * along] * load8(x + j * period + r);
+          totals[o] +=
+              weights[min(i + o, outputs - 1) * down + j * along] * load8(x + j * period + r);
       }
       UP_TO (o, outputs - i, 4) {
         STORE(float, 8, totals[o] + (bias ? bias[i + o] : 0), 0, y + (i + o) * period + r);
@@ -234,5 +247,5 @@ kernel void blend_four_backward(global float *dexperts, global float *dscores,
     }
     dg[k] = sum16(total);
   }
-  STORE(float, 4, gates * (vload4(0, dg) - dot(gates, vload4(0, dg))), row, dscores);
+  STORE(float, 4, gates *(vload4(0, dg) - dot(gates, vload4(0, dg))), row, dscores);
 }

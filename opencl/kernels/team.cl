@@ -11,12 +11,21 @@
 #define TEAM_KERNEL kernel __attribute__((reqd_work_group_size(TEAM, 1, 1)))
 #define TASK get_group_id(0)
 
-/* What one member writes, only that member may read. Member 0 writes what belongs to the task. */
+/* What one member writes, only that member may read, until all have reached a MEET(). Member 0
+ * writes what belongs to the task. */
 #define MEMBER (TEAM == 1 ? 0 : (int)get_local_id(0))
 
 /* `i` is the first value of each span of this member, or each of its single values. */
 #define EACH_SPAN(i, count) for (int i = MEMBER * SPAN; i < (count); i += TEAM * SPAN)
 #define EACH_VALUE(i, count) for (int i = MEMBER; i < (count); i += TEAM)
+
+/* For a task that is a block of narrow rows: all of them, or those that this member takes whole. */
+#define ROW_BLOCK 64
+#define ROWS_FROM(row, rows, first, step)                                                     \
+  for (size_t row = TASK * ROW_BLOCK + (first), end = min((int)(TASK + 1) * ROW_BLOCK, rows); \
+       row < end; row += (step))
+#define EACH_ROW(row, rows) ROWS_FROM(row, rows, 0, 1)
+#define EACH_OWN_ROW(row, rows) ROWS_FROM(row, rows, MEMBER, TEAM)
 
 /* What the sums below need. FORM_TEAM(team) declares it, at the top of a kernel. Every member must
  * reach every sum, so none may stand inside EACH_SPAN or under a condition on MEMBER. */
@@ -27,6 +36,7 @@ typedef local float *Team;
 #define SPAN 16
 typedef float16 span;
 #define FORM_TEAM(team) Team team = 0
+#define MEET()
 
 /* The span at `i` of a row of `width` values, with zeros beyond its end. */
 INLINE span load_span(global const float *row, int i, int width) {
@@ -53,6 +63,7 @@ INLINE span keep_span(span values, int i, int width) {
 typedef float span;
 #define SQUADS 8
 #define FORM_TEAM(team) local float team[TEAM + SQUADS]
+#define MEET() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 INLINE span load_span(global const float *row, int i, int width) {
   return i < width ? row[i] : 0;

@@ -1,5 +1,5 @@
-/* Attention and its gradient on a GPU. The arguments are those of attention.cl, and the `width`
- * of a head, so that one program serves every model.
+/* Attention and its gradient on a GPU. The arguments are those of attention.cl, then the `width`
+ * of a head, so that one program serves every model, and a PtAttentionMask.
  *
  * A team owns up to TILE tokens of one head, and meets the other side a TILE at a time. Its members
  * stand in a square, and each holds a patch of the tile's scores and of the team's results.
@@ -146,6 +146,14 @@ INLINE void reduce_rows(float values[PATCH], local Shared *shared, bool largest)
     values[r] = combine(shared->weights[DOWN(r)], SIDE, 1, largest);
 }
 
+/* Tokens beyond the end stand for the last, and their weights go unused. */
+INLINE float dropout_at(Tokens a, int i, Tokens b, int j, uint seed, float rate) {
+  if (rate == 0)
+    return 1;
+  uint place = (uint)a.members[min(i, a.count - 1)].y + b.members[min(j, b.count - 1)].y;
+  return kept_span(place, seed, rate);
+}
+
 /* Turns the scores of `count` keys into weights, and rescales what earlier tiles have added up. */
 INLINE void soften(float scores[PATCH][PATCH], local Shared *shared, int count, float scale,
                    float peaks[PATCH], float totals[PATCH], float2 sums[PATCH][PAIRS]) {
@@ -170,7 +178,8 @@ INLINE void soften(float scores[PATCH][PATCH], local Shared *shared, int count, 
 TEAM_KERNEL void attend(global float *y, global float *log_totals, global const float *queries,
                         int query_stride, global const float *memory, int memory_stride,
                         global const int4 *tasks, global const int2 *members,
-                        global const float *turns, float scale, int width) {
+                        global const float *turns, float scale, int width, float rate, uint seed,
+                        uint head_stride) {
   local Shared shared;
   Part part = part_of(width);
   int4 task = tasks[TASK];
@@ -186,6 +195,9 @@ TEAM_KERNEL void attend(global float *y, global float *log_totals, global const 
   AT_LEAST_ONCE (start, k.count, TILE) {
     multiply(scores, &shared, q, tile_of(k, start), start > 0);
     soften(scores, &shared, k.count - start, scale, peaks, totals, sums);
+    EACH_CELL (r, c, PATCH)
+      scores[r][c] *=
+          dropout_at(q, DOWN(r), k, start + ACROSS(c), seed + part.head * head_stride, rate);
     add_weighted(sums, &shared, scores, tile_of(v, start));
   }
   reduce_rows(totals, &shared, false);
@@ -217,7 +229,8 @@ TEAM_KERNEL void differentiate(global float *d, int for_keys, global const float
                                global const float *queries, int query_stride,
                                global const float *memory, int memory_stride,
                                global const int4 *tasks, global const int2 *members,
-                               global const float *turns, float scale, int width) {
+                               global const float *turns, float scale, int width, float rate,
+                               uint seed, uint head_stride) {
   local Shared shared;
   Part part = part_of(width);
   int4 task = for_keys ? tasks[TASK].zwxy : tasks[TASK];
@@ -238,8 +251,11 @@ TEAM_KERNEL void differentiate(global float *d, int for_keys, global const float
       int query = min(for_keys ? start + ACROSS(c) : DOWN(r), q.count - 1);
       size_t at = q.members[query].x * part.heads + part.head;
       /* Rounded otherwise than before, a huge score may exceed its own log total. */
-      weights[r][c] = exp(-LARGER(0, log_totals[at] - weights[r][c] * scale));
-      d_scores[r][c] = weights[r][c] * scale * (d_scores[r][c] - along[at]);
+      float weight = exp(-LARGER(0, log_totals[at] - weights[r][c] * scale));
+      float factor =
+          dropout_at(own, DOWN(r), other, ACROSS(c), seed + part.head * head_stride, rate);
+      weights[r][c] = weight * factor;
+      d_scores[r][c] = weight * scale * (factor * d_scores[r][c] - along[at]);
     }
     add_weighted(d_own, &shared, d_scores, other);
     second.count *= for_keys;
