@@ -14,3 +14,7 @@ gboolean pt_cl_check(cl_int status, const char *action, GError **error);
 
 /* The folder `name` in the user's cache, created if possible. All of it is disposable. */
 char *pt_cache_folder(const char *name);
+
+/* Removes the files of such a folder that do not fit in `most` bytes, in which those last changed
+ * or touched have the first claim. Returns the bytes that are left. */
+guint64 pt_cache_trim(const char *folder, guint64 most);

@@ -1,10 +1,13 @@
 #include "opencl/program.h"
 
 #include <gio/gio.h>
+#include <glib/gstdio.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #define DIGEST_LENGTH 64
+/* Every release, driver and shape of model adds programs, and the least recently used make way. */
+#define CACHE_BYTES ((guint64)256 << 20)
 #define POCL_ROOM ((guint64)16 << 20)
 
 char *pt_program_source(const char *files) {
@@ -63,6 +66,7 @@ static cl_program load_cached(PtDevice *device, const char *path, const char *op
       clCreateProgramWithBinary(device->context, 1, id, &size, &binary, NULL, NULL);
   if (program && clBuildProgram(program, 1, id, options, NULL, NULL) != CL_SUCCESS)
     g_clear_pointer(&program, clReleaseProgram);
+  g_utime(path, NULL);
   return program;
 }
 
@@ -75,6 +79,8 @@ static void save_cached(cl_program program, const char *path) {
     return;
   g_autofree char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, binary, size);
   memcpy(contents, digest, DIGEST_LENGTH);
+  g_autofree char *folder = g_path_get_dirname(path);
+  pt_cache_trim(folder, CACHE_BYTES);
   g_file_set_contents(path, contents, (gssize)(DIGEST_LENGTH + size), NULL);
 }
 

@@ -9,39 +9,10 @@ struct PtStateCache {
   guint64 size, limit;
 };
 
-typedef struct {
-  char *path;
-  gint64 used;
-  gsize size;
-} Entry;
-
-static int newest_first(gconstpointer a, gconstpointer b) {
-  gint64 left = ((const Entry *)a)->used, right = ((const Entry *)b)->used;
-  return (left < right) - (left > right);
-}
-
 PtStateCache *pt_state_cache_open(guint64 limit) {
   PtStateCache *cache = g_new(PtStateCache, 1);
   *cache = (PtStateCache){pt_cache_folder("states"), 0, limit};
-  g_autoptr(GDir) listing = g_dir_open(cache->folder, 0, NULL);
-  g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-  for (const char *name; listing && (name = g_dir_read_name(listing));) {
-    Entry entry = {g_build_filename(cache->folder, name, NULL), 0, 0};
-    GStatBuf status = {0};
-    g_stat(entry.path, &status);
-    entry.used = status.st_mtime;
-    entry.size = status.st_size;
-    g_array_append_val(entries, entry);
-  }
-  g_array_sort(entries, newest_first);
-  for (guint i = 0; i < entries->len; i++) {
-    const Entry *entry = &g_array_index(entries, Entry, i);
-    if (cache->size + entry->size <= limit / 2)
-      cache->size += entry->size;
-    else
-      g_unlink(entry->path);
-    g_free(entry->path);
-  }
+  cache->size = pt_cache_trim(cache->folder, limit / 2);
   return cache;
 }
 

@@ -1,6 +1,7 @@
 """The other commands, and the caches behind them all."""
 
 import json
+import os
 import subprocess
 
 from tests.support.command import ROOT, assert_refused, pythia, rows_of
@@ -56,11 +57,18 @@ def test_caches_are_disposable_and_never_stale(tmp_path):
     first = forecast(make_model(tmp_path / "a", seed=1))
     (packed,) = cached("weights")
     written = packed.stat().st_mtime_ns
+    programs = cached("programs")
+    for path in programs:
+        os.utime(path, (0, 0))
     assert forecast(tmp_path / "a") == first and packed.stat().st_mtime_ns == written
+    assert any(path.stat().st_mtime > 0 for path in programs)
 
     for path in (packed, *cached("programs")):
         path.write_bytes(path.read_bytes()[:-100])
-    assert forecast(tmp_path / "a") == first
+    with open(programs[0].with_name("unused"), "wb") as unused:
+        unused.truncate(256 << 20)
+        os.utime(unused.fileno(), (1, 1))
+    assert forecast(tmp_path / "a") == first and cached("programs") == programs
     second = forecast(make_model(tmp_path / "a", seed=2))
     assert second != first
     assert forecast((tmp_path / "a").rename(tmp_path / "b")) == second
