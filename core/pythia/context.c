@@ -64,24 +64,34 @@ static void add_text(Builder *builder, int kind, PtAddress address, const char *
     memcpy(row, vector, builder->texts->width * sizeof(float));
 }
 
-static gboolean uses_event(PtEvidenceOptions use, const PtEvent *event) {
-  return use.events && (use.scheduled || isnan(event->start));
+/* Without `texts`, every text counts as embedded. */
+static gboolean is_embedded(const PtTexts *texts, const char *text) {
+  return text && (!texts || pt_texts_find(texts, text));
+}
+
+static gboolean uses_event(PtEvidenceOptions use, const PtTexts *texts, const PtEvent *event) {
+  return use.events && (use.scheduled || isnan(event->start)) && is_embedded(texts, event->text);
+}
+
+static PtEvidenceOptions find_evidence(const PtWindow *window, PtEvidenceOptions use,
+                                       const PtTexts *texts) {
+  const PtWindow *whole = pt_window_whole(window);
+  PtEvidenceOptions present = {.entity = use.entity && is_embedded(texts, window->description),
+                               .covariates = use.covariates && whole->n_rows > whole->n_targets};
+  for (guint i = 0; i < window->events->len && !present.events; i++)
+    present.events = uses_event(use, texts, &g_array_index(window->events, PtEvent, i));
+  return present;
 }
 
 PtEvidenceOptions pt_evidence_in(const PtWindow *window, PtEvidenceOptions use) {
-  const PtWindow *whole = pt_window_whole(window);
-  PtEvidenceOptions present = {.entity = use.entity && window->description,
-                               .covariates = use.covariates && whole->n_rows > whole->n_targets};
-  for (guint i = 0; i < window->events->len && !present.events; i++)
-    present.events = uses_event(use, &g_array_index(window->events, PtEvent, i));
-  return present;
+  return find_evidence(window, use, NULL);
 }
 
 static void add_events(Builder *builder, const PtSubject *subject, PtAddress address, int size) {
   const GArray *events = subject->window->events;
   for (guint i = 0; i < events->len; i++) {
     const PtEvent *event = &g_array_index(events, PtEvent, i);
-    if (!uses_event(builder->options, event) ||
+    if (!uses_event(builder->options, builder->texts, event) ||
         (address.patch >= 0 && !pt_event_touches(event, address.patch, size)))
       continue;
     add_text(builder, EVENT, address, event->text);
@@ -92,7 +102,7 @@ static void add_events(Builder *builder, const PtSubject *subject, PtAddress add
 
 static void add_subject(Builder *builder, const PtSubject *subject, int number, int size) {
   const PtWindow *window = subject->window, *whole = pt_window_whole(window);
-  PtEvidenceOptions present = pt_evidence_in(window, builder->options);
+  PtEvidenceOptions present = find_evidence(window, builder->options, builder->texts);
   PtAddress all = {number, -1};
   if (!present.entity && !present.events && !present.covariates)
     return;

@@ -58,13 +58,13 @@ static double undo_gain(double gain, double value) {
   return factor == 0 ? NAN : value / fabs(factor);
 }
 
-static void find_places(PtSteering *self, guint index) {
+static void find_places(PtSteering *self, guint index, const PtTexts *texts) {
   const PtWindow *window = self->windows->pdata[index];
   for (guint e = 0; e < window->events->len; e++) {
     const PtEvent *event = &g_array_index(window->events, PtEvent, e);
     double first = MAX(ceil(event->start - 0.5), 1 - window->length);
     double last = MIN(ceil(event->end - 0.5) - 1, window->horizon);
-    if (isnan(event->start) || first > last)
+    if (isnan(event->start) || first > last || !pt_texts_find(texts, event->text))
       continue;
     g_array_append_vals(self->places, (&(Place){index, event, (int)first, (int)last}), 1);
     g_array_append_vals(self->readings,
@@ -122,7 +122,7 @@ PtSteering *pt_steering_new(const PtEventReader *reader, GPtrArray *windows) {
                        .readings = g_array_new(FALSE, FALSE, sizeof(PtEventReading)),
                        .places = g_array_new(FALSE, FALSE, sizeof(Place))};
   for (guint i = 0; i < windows->len; i++)
-    find_places(self, i);
+    find_places(self, i, reader->texts);
   if (self->places->len == 0)
     return NULL;
   self->scores = pt_read_events(reader, self->readings);

@@ -190,6 +190,11 @@ static char *key_of(const PtTextEncoder *self, const char *text) {
 
 /* Adds what the cache has to `found`, and returns the other texts, borrowed. */
 static GPtrArray *look_up(PtTextEncoder *self, const GPtrArray *texts, PtTexts *found) {
+  if (!self->cache && texts->len > 0) {
+    g_autofree char *folder = pt_cache_folder("texts");
+    self->cache = pt_vector_cache_open(folder, self->width, MEMORY_BYTES, DISK_BYTES);
+    identify(self);
+  }
   GPtrArray *missing = g_ptr_array_new();
   for (guint i = 0; i < texts->len; i++) {
     g_autofree char *key = key_of(self, texts->pdata[i]);
@@ -216,12 +221,13 @@ static gboolean compute(PtTextEncoder *self, const GPtrArray *texts, PtTexts *fo
   return vectors != NULL;
 }
 
+PtTexts *pt_text_encoder_recall(PtTextEncoder *self, const GPtrArray *texts) {
+  PtTexts *found = pt_texts_new(self->width);
+  g_ptr_array_unref(look_up(self, texts, found));
+  return found;
+}
+
 PtTexts *pt_text_encoder_embed(PtTextEncoder *self, const GPtrArray *texts, GError **error) {
-  if (!self->cache && texts->len > 0) {
-    g_autofree char *folder = pt_cache_folder("texts");
-    self->cache = pt_vector_cache_open(folder, self->width, MEMORY_BYTES, DISK_BYTES);
-    identify(self);
-  }
   g_autoptr(PtTexts) found = pt_texts_new(self->width);
   g_autoptr(GPtrArray) missing = look_up(self, texts, found);
   if (missing->len > 0 && !self->bert) {

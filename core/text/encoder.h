@@ -32,5 +32,8 @@ int pt_text_encoder_width(const PtTextEncoder *self);
 /* The vectors of `texts`, an array of strings, not normalised. */
 PtTexts *pt_text_encoder_embed(PtTextEncoder *self, const GPtrArray *texts, GError **error);
 
+/* Only those that the cache has, so it loads nothing. */
+PtTexts *pt_text_encoder_recall(PtTextEncoder *self, const GPtrArray *texts);
+
 void pt_text_encoder_free(PtTextEncoder *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtTextEncoder, pt_text_encoder_free)

@@ -12,7 +12,7 @@ PT_DECLARE_SHARED(PtTexts, pt_texts)
 
 PtTexts *pt_texts_new(int width);
 
-/* NULL for a text that was not embedded. */
+/* NULL for a text that was not embedded. Such an event or description must have no effect. */
 const float *pt_texts_find(const PtTexts *texts, const char *text);
 
 /* Such as "Sampled every 15 minutes." */

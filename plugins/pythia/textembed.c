@@ -13,6 +13,12 @@
 /* The characters of a text that an error quotes. */
 #define MAX_QUOTED 200
 
+/* The pause after a real-time stream's encoder has failed doubles between these. Forecasts wait for
+ * each attempt, so it is also this many times as long as that took. */
+#define FIRST_PAUSE G_TIME_SPAN_SECOND
+#define LAST_PAUSE (10 * G_TIME_SPAN_MINUTE)
+#define PAUSE_PER_ATTEMPT 10
+
 enum { REPLACE_NONE, REPLACE_ZEROS, REPLACE_RANDOM };
 
 typedef struct {
@@ -24,6 +30,8 @@ typedef struct {
   PtTexts *given; /* from `vectors_path`, or NULL */
   PtTextEncoder *encoder;
   PtModel *model; /* that `encoder` was chosen for */
+  gint64 pause;   /* 0 unless it has failed */
+  gint64 next_attempt;
 } PtTextEmbed;
 
 static const PtProperty properties[] = {
@@ -60,6 +68,7 @@ static gboolean is_set(const char *value) {
 static void drop_encoder(PtTextEmbed *self) {
   g_clear_pointer(&self->encoder, pt_text_encoder_free);
   g_clear_pointer(&self->model, pt_model_unref);
+  self->pause = 0;
 }
 
 static void close_embed(gpointer stage) {
@@ -145,13 +154,37 @@ static PtTexts *find_given(const PtTextEmbed *self, const GPtrArray *texts, guin
   return pt_texts_ref(self->given);
 }
 
+/* One event must not end a real-time stream, which does without the texts that are not cached. */
+static PtTexts *embed_or_recall(PtTextEmbed *self, const GPtrArray *texts) {
+  gint64 start = g_get_monotonic_time();
+  if (self->pause) {
+    g_autoptr(PtTexts) cached = pt_text_encoder_recall(self->encoder, texts);
+    if (start < self->next_attempt || g_hash_table_size(cached->vectors) == texts->len)
+      return g_steal_pointer(&cached);
+  }
+  g_autoptr(GError) error = NULL;
+  PtTexts *found = pt_text_encoder_embed(self->encoder, texts, &error);
+  if (found && self->pause)
+    pt_post_note(self, "the text encoder is ready, so events and descriptions count again");
+  if (!found && !self->pause)
+    pt_post_note(self,
+                 "%s; forecasting without new events and descriptions, and trying again later",
+                 error->message);
+  gint64 end = g_get_monotonic_time();
+  self->pause = found ? 0 : CLAMP(2 * self->pause, FIRST_PAUSE, LAST_PAUSE);
+  self->next_attempt = end + MAX(self->pause, MIN(PAUSE_PER_ATTEMPT * (end - start), LAST_PAUSE));
+  return found ? found : pt_text_encoder_recall(self->encoder, texts);
+}
+
 /* The vectors before scaling. Where they are to be replaced, only their width is needed. */
 static PtTexts *find_raw(PtTextEmbed *self, const GPtrArray *texts, guint n_written,
-                         GError **error) {
+                         gboolean forgiving, GError **error) {
   if (self->replace != REPLACE_NONE)
     return pt_texts_new(self->given ? self->given->width : pt_text_encoder_width(self->encoder));
-  return self->given ? find_given(self, texts, n_written, error)
-                     : pt_text_encoder_embed(self->encoder, texts, error);
+  if (self->given)
+    return find_given(self, texts, n_written, error);
+  return forgiving ? embed_or_recall(self, texts)
+                   : pt_text_encoder_embed(self->encoder, texts, error);
 }
 
 /* A zero vector stays as it is. */
@@ -192,15 +225,17 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   guint n_written;
   g_autoptr(GPtrArray) list =
       list_texts(pt_batch_get(batch, "windows"), self->covariates, &n_written);
-  g_autoptr(PtTexts) raw = find_raw(self, list, n_written, error);
+  gboolean forgiving = pt_batch_get(batch, "tick") && !model->store->rules;
+  g_autoptr(PtTexts) raw = find_raw(self, list, n_written, forgiving, error);
   if (!raw)
     return FALSE;
   if (model->store->rules)
     pin_source(self, model);
   g_autoptr(PtTexts) texts = pt_texts_new(raw->width);
   for (guint i = 0; i < list->len; i++)
-    g_hash_table_insert(texts->vectors, g_strdup(list->pdata[i]),
-                        finish_vector(self, raw, list->pdata[i]));
+    if (!self->pause || pt_texts_find(raw, list->pdata[i]))
+      g_hash_table_insert(texts->vectors, g_strdup(list->pdata[i]),
+                          finish_vector(self, raw, list->pdata[i]));
   pt_batch_set(batch, "texts", pt_texts_get_type(), texts);
   return TRUE;
 }

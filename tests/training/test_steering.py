@@ -1,6 +1,11 @@
 """Scheduled events, read by a small model that `pythia train reader` taught a few phrases."""
 
 import csv
+import json
+import os
+import shutil
+import socket
+import uuid
 
 import numpy as np
 import pytest
@@ -8,6 +13,7 @@ import pytest
 from tests.support.command import assert_refused, launch, pythia, values_of
 from tests.support.series import hours, stack, wave, write_csv
 from tests.text.cases import make_encoder
+from tools.bench.rig import Stream, fetch, until
 
 PHRASES = {
     "stop": "closed",
@@ -173,3 +179,57 @@ def test_a_rewritten_history_leaves_its_neighbours_alone(run, reader, tmp_path):
     words = ["--model", reader, "--horizon", HORIZON, "--events", tmp_path / "e.csv"]
     done = pythia("forecast", write_csv(tmp_path / "all.csv", table), *words)
     np.testing.assert_array_equal(values_of(done), np.concatenate(alone))
+
+
+def test_a_real_time_stream_does_without_its_encoder_until_it_can_be_had(reader, tmp_path):
+    name, commit = uuid.uuid4().hex, "a" * 40  # so that no earlier run has cached its vectors
+    snapshot = tmp_path / f"models--test--{name}" / "snapshots" / commit
+    snapshot.mkdir(parents=True)
+    shutil.copy(reader.parent / "encoder" / "config.json", snapshot)
+    model = shutil.copytree(reader, tmp_path / "model")
+    config = json.loads((model / "config.json").read_text())
+    config["elements"]["textembed"]["encoder"] = f"test/{name}@{commit}"
+    (model / "config.json").write_text(json.dumps(config))
+    offline = {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    words = ["--model", model, "--horizon", 4, "--precision", "f32", "--raw"]
+    series = write_csv(tmp_path / "series.csv", {"time": hours(LENGTH), "y": wave(LENGTH)})
+    events = write_events(tmp_path / "events.csv", [("closed", 1, 4)])
+    refused = pythia("forecast", series, "--events", events, *words, "--quiet", env=offline)
+    assert_refused(refused, name, "cannot be downloaded")
+
+    times, values = hours(9000), wave(9000, level=50)
+    rows = [{"id": i, "time": t, "y": y} for t, y in zip(times, values, strict=True) for i in "ab"]
+    told = [{"id": "a", "time": times[39], "text": "closed", "start": times[40]}]
+    told += [{"id": "a", "time": times[39], "text": "busy"}]
+    sent = 0
+
+    def medians(more):
+        """Of the two series, which differ only by a's events, after so many more samples."""
+        nonlocal sent
+        records = (told if sent == 40 else []) + rows[2 * sent : 2 * (sent + more)]
+        sent += more
+        link.sendall("".join(f"{json.dumps(record)}\n" for record in records).encode())
+        until(lambda: json.loads(fetch(f"{stream.url}api/list"))["total"] == 2)
+        return until(lambda: newest("a")), until(lambda: newest("b"))
+
+    def newest(series):
+        found = json.loads(fetch(f"{stream.url}api/series?id={series}&target=y")).get("forecast")
+        return found and found["origin"] == times[sent - 1] and found["q0.5"]
+
+    with socket.create_server(("127.0.0.1", 0)) as gateway:
+        source = f"tcp://:{gateway.getsockname()[1]}/connect"
+        with (
+            Stream(source, *words, env=os.environ | offline) as stream,
+            gateway.accept()[0] as link,
+        ):
+            medians(40)
+            np.testing.assert_array_equal(*medians(1))
+            stream.hear("cannot be downloaded.*trying again later")
+            shutil.copytree(reader.parent / "encoder", snapshot, dirs_exist_ok=True)
+            for optional in "sentence_bert_config.json", "1_Pooling/config.json":
+                (snapshot / optional).parent.mkdir(exist_ok=True)
+                (snapshot / optional).write_text("{}")
+            until(lambda: medians(1)[0] == [0] * 4, lambda: stream.said)
+            assert stream.stop() == 0
+    assert stream.said.count("trying again") == stream.said.count("encoder is ready") == 1
+    assert "Sanitizer" not in stream.said and "CRITICAL" not in stream.said
