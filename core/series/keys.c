@@ -3,7 +3,7 @@
 struct PtKeys {
   GHashTable *places; /* name -> 1 + its place; owns the names */
   PtTextRow names, values;
-  char *name_fields[PT_MAX_KEYS + 1], *value_fields[PT_MAX_KEYS + 1];
+  guint most;
 };
 
 void pt_pairs_start(PtPairs *pairs, guint line) {
@@ -16,16 +16,19 @@ void pt_pairs_add(PtPairs *pairs, const char *name, const char *value) {
   pairs->count++;
 }
 
-PtKeys *pt_keys_new(void) {
+PtKeys *pt_keys_new(guint most) {
   PtKeys *keys = g_new0(PtKeys, 1);
   keys->places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  keys->names.fields = keys->name_fields;
-  keys->values.fields = keys->value_fields;
+  keys->names.fields = g_new0(char *, most + 1);
+  keys->values.fields = g_new0(char *, most + 1);
+  keys->most = most;
   return keys;
 }
 
 void pt_keys_free(PtKeys *keys) {
   g_hash_table_unref(keys->places);
+  g_free(keys->names.fields);
+  g_free(keys->values.fields);
   g_free(keys);
 }
 
@@ -33,15 +36,15 @@ const PtTextRow *pt_keys_names(const PtKeys *keys) {
   return &keys->names;
 }
 
-/* Records tend to keep one order, so `likely` is tried first. Returns PT_MAX_KEYS if there is no
+/* Records tend to keep one order, so `likely` is tried first. Returns `most` if there is no
  * room. */
 static guint find(PtKeys *keys, const char *name, guint likely) {
   PtTextRow *names = &keys->names;
   if (likely < names->count && g_str_equal(names->fields[likely], name))
     return likely;
   guint known = GPOINTER_TO_UINT(g_hash_table_lookup(keys->places, name));
-  if (known || names->count == PT_MAX_KEYS)
-    return known ? known - 1 : PT_MAX_KEYS;
+  if (known || names->count == keys->most)
+    return known ? known - 1 : keys->most;
   names->fields[names->count] = g_strdup(name);
   g_hash_table_insert(keys->places, names->fields[names->count],
                       GUINT_TO_POINTER(names->count + 1));
@@ -60,11 +63,11 @@ const PtTextRow *pt_keys_arrange(PtKeys *keys, const PtPairs *pairs, PtFaults *f
     values[i] = "";
   for (guint i = 0; i < pairs->count; i++) {
     guint place = find(keys, name, next);
-    if (place == PT_MAX_KEYS) {
+    if (place == keys->most) {
       pt_fault(faults, pairs->line,
-               "the key \"%.80s\" is past the limit of %d different keys; give each series and "
+               "the key \"%.80s\" is past the limit of %u different keys; give each series and "
                "time a record",
-               name, PT_MAX_KEYS);
+               name, keys->most);
       forget_from(keys, known);
       return NULL;
     }

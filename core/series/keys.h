@@ -24,7 +24,8 @@ static inline char *pt_pairs_next(const char *text) {
 
 typedef struct PtKeys PtKeys;
 
-PtKeys *pt_keys_new(void);
+/* With room for `most` names. */
+PtKeys *pt_keys_new(guint most);
 
 /* Every name so far, in the order that they came. */
 const PtTextRow *pt_keys_names(const PtKeys *keys);

@@ -192,7 +192,7 @@ static void take_payload(PtMessages *self, char *text) {
 
 static void start_table(PtMessages *self) {
   g_clear_pointer(&self->keys, pt_keys_free);
-  self->keys = pt_keys_new();
+  self->keys = pt_keys_new(2 * PT_MAX_KEYS);
   g_autoptr(PtHeader) header = make_header(self);
   self->table = pt_table_new(header);
 }
@@ -254,6 +254,10 @@ gboolean pt_messages_add(PtMessages *messages, const PtMessage *message, GError 
   g_array_set_size(table->events, events);
   g_propagate_error(error, messages->faults.error);
   return FALSE;
+}
+
+gboolean pt_messages_is_full(const PtMessages *messages) {
+  return messages->table->header->n_columns > PT_MAX_KEYS;
 }
 
 PtTable *pt_messages_take(PtMessages *messages) {

@@ -20,6 +20,10 @@ PtMessages *pt_messages_new(const PtReadOptions *options);
  * column "value". */
 gboolean pt_messages_add(PtMessages *messages, const PtMessage *message, GError **error);
 
+/* Whether to take the table before adding more: the next message's keys might not fit beside those
+ * of the others. */
+gboolean pt_messages_is_full(const PtMessages *messages);
+
 /* The rows and events since the last call, or NULL. Its columns need not be the last table's. */
 PtTable *pt_messages_take(PtMessages *messages);
 

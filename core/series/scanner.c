@@ -81,7 +81,7 @@ PtScanner *pt_scanner_new(PtFaults *faults, const PtReadOptions *options, gboole
       .sheet = pt_sheet_new(faults, prompt, prose, on_row, data),
       .json = pt_json_lines_new(faults, take_record, scanner),
       .pairs = {g_string_new(NULL)},
-      .keys = pt_keys_new(),
+      .keys = pt_keys_new(PT_MAX_KEYS),
   };
   return scanner;
 }

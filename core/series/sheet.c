@@ -108,7 +108,7 @@ static gboolean take_header(PtSheet *sheet, const PtTextRow *row) {
       !g_str_equal(pt_row_field(row, 1), "result") || *row->fields[0])
     return FALSE;
   if (!sheet->keys) {
-    sheet->keys = pt_keys_new();
+    sheet->keys = pt_keys_new(PT_MAX_KEYS);
     arrange(sheet, row);
   }
   set_names(sheet, row);

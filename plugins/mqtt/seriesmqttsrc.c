@@ -125,8 +125,9 @@ static void subscribe(PtMqttSource *self) {
                          NULL);
 }
 
-static gboolean is_full(const Round *round) {
-  return round->messages >= MOST_MESSAGES || round->bytes >= MOST_BYTES;
+static gboolean is_full(const PtMqttSource *self) {
+  return self->round.messages >= MOST_MESSAGES || self->round.bytes >= MOST_BYTES ||
+         pt_messages_is_full(self->messages);
 }
 
 static gboolean read_message(PtMqttSource *self) {
@@ -138,9 +139,9 @@ static gboolean read_message(PtMqttSource *self) {
 static void read_round(PtMqttSource *self) {
   for (int i = 0; i <= LINGERS; i++) {
     guint before = self->round.messages;
-    while (!is_full(&self->round) && read_message(self))
+    while (!is_full(self) && read_message(self))
       continue;
-    if (self->round.messages - before < POURING || is_full(&self->round) || i == LINGERS)
+    if (self->round.messages - before < POURING || is_full(self) || i == LINGERS)
       return;
     g_usleep(LINGER_MICROSECONDS);
   }

@@ -67,6 +67,14 @@ def test_every_kind_of_payload_is_forecast(stream, broker):
     assert server.stop() == 0 and server.said.count("counted and skipped") == 1
 
 
+def test_sensors_with_many_different_keys_do_not_crowd_each_other_out(stream, broker):
+    server = subscribe(stream, broker)
+    readings = [{f"m{i}_{k}": k for k in range(600)} for i in range(12)]
+    publish(broker, [(f"plant/{i}", json.dumps(reading)) for i, reading in enumerate(readings)])
+    assert server.reach("messages_total", 12)["malformed_total"] == 0
+    assert server.reach("samples_total", 12)["series"] == 12
+
+
 def test_undated_retained_messages_and_our_own_are_skipped(stream, broker):
     publish(
         broker,
