@@ -51,8 +51,8 @@ static void announce(const PtSensor *sensor, PtIntake *intake, gint64 cell, PtTi
     const PtField *field = pt_sensor_field(sensor, i);
     double value = NAN;
     if (field->role == PT_ROLE_TARGET)
-      pt_history_fold(sensor, &intake->options, i, pt_history_is_counter(&intake->options, field),
-                      cell, 1, &value, 1);
+      pt_history_fold(sensor, &intake->options, i,
+                      pt_history_is_counter(sensor, &intake->options, field), cell, 1, &value, 1);
     if (isnan(value))
       continue;
     PtGrid grid = pt_history_grid(sensor);

@@ -100,28 +100,36 @@ void pt_history_insert(PtSensor *sensor, gint64 time, const double *cells) {
   }
 }
 
-static gboolean is_counter(const PtLiveOptions *options, const PtField *field,
-                           const PtTally *tally) {
-  const PtFrameOptions *frame = &options->frame;
-  return field->role == PT_ROLE_TARGET && frame->fold.aggregate != PT_AGGREGATE_SUM &&
-         frame->fold.gaps != PT_GAPS_ZERO &&
-         (field->kind == PT_FIELD_COUNTER ||
-          (pt_tally_is_counter(tally) && g_strcmp0(frame->columns.counters, "auto") == 0));
+static gboolean is_slow(const PtSensor *sensor, gint64 from, gint64 to, guint count) {
+  return pt_is_slow(pt_history_time(sensor, from), pt_history_time(sensor, to), count,
+                    sensor->by_rows);
 }
 
-gboolean pt_history_is_counter(const PtLiveOptions *options, const PtField *field) {
-  return is_counter(options, field, &field->tally);
+static gboolean is_counter(const PtLiveOptions *options, const PtField *field, const PtTally *tally,
+                           gboolean slow) {
+  const PtFrameOptions *frame = &options->frame;
+  return field->role == PT_ROLE_TARGET && pt_fold_allows_counter(frame->fold) &&
+         (field->kind == PT_FIELD_COUNTER || (pt_tally_shows_counter(tally, slow, field->name) &&
+                                              g_strcmp0(frame->columns.counters, "auto") == 0));
+}
+
+gboolean pt_history_is_counter(const PtSensor *sensor, const PtLiveOptions *options,
+                               const PtField *field) {
+  return is_counter(options, field, &field->tally,
+                    is_slow(sensor, sensor->begun, sensor->clock, field->tally.readings));
 }
 
 gboolean pt_history_shows_counter(const PtSensor *sensor, const PtLiveOptions *options, guint field,
                                   gint64 first, gint64 last) {
   if (sensor->sealed != G_MININT64 && first <= sensor->open)
-    return pt_history_is_counter(options, pt_sensor_field(sensor, field));
+    return pt_history_is_counter(sensor, options, pt_sensor_field(sensor, field));
   PtTally tally = {0};
-  guint end = pt_history_through(sensor, last);
-  for (guint i = pt_history_through(sensor, first - 1); i < end && !tally.fell; i++)
+  guint start = pt_history_through(sensor, first - 1), end = pt_history_through(sensor, last);
+  for (guint i = start; i < end && !tally.fell; i++)
     pt_tally_add(&tally, pt_history_row(sensor, i)->cells[field]);
-  return is_counter(options, pt_sensor_field(sensor, field), &tally);
+  gboolean slow = start < end && is_slow(sensor, time_of_row(sensor, start),
+                                         time_of_row(sensor, end - 1), end - start);
+  return is_counter(options, pt_sensor_field(sensor, field), &tally, slow);
 }
 
 static PtFoldRule rule_of(const PtSensor *sensor, const PtLiveOptions *options,
@@ -187,8 +195,9 @@ static void open_cell(PtSensor *sensor, const PtLiveOptions *options, gint64 cel
   guint count = MAX(cell - first, 0), width = sensor->fields->len;
   g_autofree double *values = g_new(double, (gsize)count *width);
   for (guint i = 0; count && i < width; i++)
-    pt_history_fold(sensor, options, i, pt_history_is_counter(options, pt_sensor_field(sensor, i)),
-                    first, count, values + i, width);
+    pt_history_fold(sensor, options, i,
+                    pt_history_is_counter(sensor, options, pt_sensor_field(sensor, i)), first,
+                    count, values + i, width);
   if (first != sensor->open)
     pt_queue_clear(&sensor->closed);
   for (guint i = 0; i < count; i++)
@@ -207,7 +216,7 @@ static void retire_first(PtSensor *sensor, const PtLiveOptions *options, gint64 
   for (guint i = 0; i < sensor->fields->len; i++) {
     PtField *field = pt_sensor_field(sensor, i);
     PtFold *fold = &field->fold;
-    fold->rule = rule_of(sensor, options, field, pt_history_is_counter(options, field));
+    fold->rule = rule_of(sensor, options, field, pt_history_is_counter(sensor, options, field));
     if (opening)
       pt_fold_open(fold, start_of(sensor, fold, cell));
     pt_fold_add(fold, sensor->sealed, number_in(sensor, 0, i));

@@ -50,7 +50,8 @@ gboolean pt_history_shift(PtSensor *sensor, gint64 cells);
 void pt_history_clear(PtSensor *sensor);
 
 /* Whether a field is a counter, by all its readings so far. */
-gboolean pt_history_is_counter(const PtLiveOptions *options, const PtField *field);
+gboolean pt_history_is_counter(const PtSensor *sensor, const PtLiveOptions *options,
+                               const PtField *field);
 
 /* The same by its readings in some cells, as in a file, unless those have retired. */
 gboolean pt_history_shows_counter(const PtSensor *sensor, const PtLiveOptions *options, guint field,

@@ -85,6 +85,26 @@ static gboolean numbers_rows(const PtRowRun *run, int column) {
          pt_table_stamp(run->table, last)->line - pt_table_stamp(run->table, first)->line;
 }
 
+static gboolean is_counter(const PtRowRun *run, const GArray *stretches, int index,
+                           const PtFrameOptions *options) {
+  const PtHeader *header = run->table->header;
+  const char *list = options->columns.counters;
+  if (!pt_fold_allows_counter(options->fold))
+    return FALSE;
+  if (g_strcmp0(list, "auto") != 0) {
+    g_auto(GStrv) names = pt_split_names(header, g_strcmp0(list, "none") == 0 ? NULL : list);
+    return pt_find_name(names, header->columns[index]) >= 0;
+  }
+  PtTally tally = {0};
+  const Stretch *all = (const Stretch *)stretches->data;
+  for (guint s = 0; s < stretches->len && !tally.fell; s++) {
+    gboolean in_order = all[s].direction && (s == 0 || all[s].cell > all[s - 1].cell);
+    for (guint i = 0; in_order && i < all[s].count; i++)
+      pt_tally_add(&tally, *cell_of(run, all + s, i, index));
+  }
+  return pt_tally_is_counter(&tally);
+}
+
 /* A counter keeps its own readings, and so does a column that numbers the rows. Until the columns
  * are chosen, only named targets are known to be summed. */
 static PtFoldRule rule_for(const PtRowRun *run, const GArray *stretches, int index,
@@ -97,14 +117,8 @@ static PtFoldRule rule_for(const PtRowRun *run, const GArray *stretches, int ind
                                         : PT_ROLE_PAST};
   if (numbers_rows(run, index) && header->n_columns > 1 && !(list && column.role == PT_ROLE_TARGET))
     return (PtFoldRule){PT_AGGREGATE_LAST};
-  PtTally tally = {0};
-  const Stretch *all = (const Stretch *)stretches->data;
-  for (guint s = 0; s < stretches->len && !tally.fell; s++) {
-    gboolean in_order = all[s].direction && (s == 0 || all[s].cell > all[s - 1].cell);
-    for (guint i = 0; in_order && i < all[s].count; i++)
-      pt_tally_add(&tally, *cell_of(run, all + s, i, index));
-  }
-  return pt_column_rule(&column, options->fold, own->irregular, TRUE, pt_tally_is_counter(&tally));
+  gboolean counter = column.role == PT_ROLE_TARGET && is_counter(run, stretches, index, options);
+  return pt_column_rule(&column, options->fold, own->irregular, TRUE, counter);
 }
 
 /* Adds a late row to the two that stand for `weight` others. Among held readings, it would have

@@ -39,6 +39,18 @@ gboolean pt_tally_is_counter(const PtTally *tally) {
          tally->rises >= LEAST_RISES + RISES_PER_RESET * tally->resets;
 }
 
+gboolean pt_is_slow(PtTime from, PtTime to, guint count, gboolean by_rows) {
+  return from.notation == PT_NOTATION_NUMBER
+             ? !by_rows && from.time >= 1500 * PT_SECOND && to.time <= 2200 * PT_SECOND
+             : count > 0 && (to.time - from.time) / count > 5 * PT_DAY;
+}
+
+gboolean pt_tally_shows_counter(const PtTally *tally, gboolean slow, const char *name) {
+  PT_STATIC_REGEX(meter, "meter|reading|counter|cumul|mileage|zähler|compteur|kwh|_total$");
+  return pt_tally_is_counter(tally) &&
+         (tally->resets || !slow || g_regex_match(meter, name, 0, NULL));
+}
+
 /* A reading that drops and is followed by the old level again was a fault, not a reset. */
 static gboolean is_dropout(const double *readings, int count, int i, double before) {
   int next = i + 1;

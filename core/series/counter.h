@@ -17,6 +17,14 @@ void pt_tally_add(PtTally *tally, double reading);
 gboolean pt_tally_seldom_falls(const PtTally *tally);
 gboolean pt_tally_is_counter(const PtTally *tally);
 
+/* Whether `count` readings, the first at `from` and the last at `to`, come weekly or more seldom.
+ * Plain numbers may be years, unless they number rows. */
+gboolean pt_is_slow(PtTime from, PtTime to, guint count, gboolean by_rows);
+
+/* A population or a price index may rise for years and then fall, so a `slow` series also needs a
+ * reset or its `name` to show that it counts. */
+gboolean pt_tally_shows_counter(const PtTally *tally, gboolean slow, const char *name);
+
 /* Lets `count` readings go on from `latest` as if the counter had never been reset. */
 void pt_counter_unwind(double *readings, int count, double latest);
 

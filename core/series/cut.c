@@ -67,37 +67,21 @@ static double *average_categories(const PtFrame *frame, const PtCut *cut, const 
   return codes;
 }
 
-/* Whether the samples from `first` up to `end` come weekly or more seldom. Plain numbers may be
- * years. */
-static gboolean is_slow(const PtFrame *frame, const GArray *samples, guint first, guint end) {
-  PtTime from = pt_sample_stamp(frame, samples, first)->time;
-  PtTime to = pt_sample_stamp(frame, samples, end - 1)->time;
-  return from.notation == PT_NOTATION_NUMBER
-             ? !frame->by_rows && from.time >= 1500 * PT_SECOND && to.time <= 2200 * PT_SECOND
-             : (to.time - from.time) / (end - first) > 5 * PT_DAY;
-}
-
-static gboolean names_meter(const char *name) {
-  PT_STATIC_REGEX(words, "meter|reading|counter|cumul|mileage|zähler|compteur|kwh|_total$");
-  return g_regex_match(words, name, 0, NULL);
-}
-
-/* A population or a price index may rise for years and then fall, so a slow series needs a reset or
- * its name to show that it counts. */
 gboolean pt_cut_finds_counter(const PtFrame *frame, const PtCut *cut, guint column) {
   const PtColumn *chosen = pt_frame_column(frame, column);
   const GArray *samples = cut->series->history;
-  if (chosen->counter == PT_COUNTER_NEVER || frame->fold.aggregate == PT_AGGREGATE_SUM ||
-      frame->fold.gaps == PT_GAPS_ZERO)
+  if (chosen->counter == PT_COUNTER_NEVER || !pt_fold_allows_counter(frame->fold))
     return FALSE;
   PtTally tally = {0};
   guint end = pt_samples_through(samples, cut->origin);
   guint first = pt_samples_through(samples, cut->origin - cut->context);
   for (guint i = first; i < end && !tally.fell; i++)
     pt_tally_add(&tally, pt_sample_value(frame, samples, i, chosen));
+  gboolean slow = first < end && pt_is_slow(pt_sample_stamp(frame, samples, first)->time,
+                                            pt_sample_stamp(frame, samples, end - 1)->time,
+                                            end - first, frame->by_rows);
   return chosen->counter == PT_COUNTER_ALWAYS ||
-         (pt_tally_is_counter(&tally) && (tally.resets || !is_slow(frame, samples, first, end) ||
-                                          names_meter(frame->names[column])));
+         pt_tally_shows_counter(&tally, slow, frame->names[column]);
 }
 
 /* Readings that make a counter may still not show as one on a coarse grid, which resets can fill.

@@ -30,6 +30,11 @@ typedef struct {
   gboolean over_time; /* a held reading counts in the mean or maximum for as long as it lasts */
 } PtFoldRule;
 
+/* Sums, and zeros between readings, are never those of a counter. */
+static inline gboolean pt_fold_allows_counter(PtFoldRule asked) {
+  return asked.aggregate != PT_AGGREGATE_SUM && asked.gaps != PT_GAPS_ZERO;
+}
+
 /* Settles what `asked` leaves to "auto". `binned` is the grid's; see counter.h for `counter`. */
 PtFoldRule pt_fold_rule(PtFoldRule asked, gboolean irregular, gboolean binned, gboolean counter);
 

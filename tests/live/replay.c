@@ -78,6 +78,18 @@ static void samples_land_as_in_a_file(void) {
   }
 }
 
+static void a_slow_rise_is_a_counter_only_by_its_name(void) {
+  const char *const names[] = {"population", "mileage"};
+  for (gsize n = 0; n < G_N_ELEMENTS(names); n++) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "date,%s\n", names[n]);
+    for (int i = 0; i < 90; i++)
+      g_string_append_printf(text, "%d-%02d-01,%d\n", 2000 + i / 12, i % 12 + 1, 1000 + i * i);
+    write_file("s.csv", text->str);
+    assert_replay_is_backtest(FILE_OF("s.csv") "! serieswindow mode=live " COMMON, "");
+  }
+}
+
 /* Two series, with events as a file of their own and among JSON Lines. */
 static void write_with_events(void) {
   g_autoptr(GString) samples = g_string_new("id,timestamp,y\n");
@@ -217,6 +229,8 @@ int main(int argc, char **argv) {
   gst_init(NULL, NULL);
   g_test_init(&argc, &argv, NULL);
   add_test("/replay/samples-land-as-in-a-file", samples_land_as_in_a_file);
+  add_test("/replay/a-slow-rise-is-a-counter-only-by-its-name",
+           a_slow_rise_is_a_counter_only_by_its_name);
   add_test("/replay/events-are-those-of-the-backtest", events_are_those_of_the_backtest);
   add_test("/replay/a-history-is-where-the-stream-starts", a_history_is_where_the_stream_starts);
   add_test("/replay/a-replay-goes-on-where-its-state-ends", a_replay_goes_on_where_its_state_ends);

@@ -19,6 +19,7 @@ typedef struct {
   const char *step;
   PtAggregate aggregate;
   const char *zone;
+  const char *counters; /* NULL for "auto" */
 } Case;
 
 /* A row counter, a noisy wave that was once negative, and a counter. The rows cross the start of
@@ -43,7 +44,8 @@ static PtTable *make_rows(const Case *test) {
     int i = places[row];
     PtStamp stamp = {
         {times[i], 0, PT_NOTATION_UTC}, pt_table_intern(table, &"abc"[i % test->series]), row + 2};
-    double cells[] = {row, i == 0 ? -1 : 2 + sin(i / 500.0) + g_rand_double(random), 3.0 * i};
+    double cells[] = {row, i == 0 ? -1 : 2 + sin(i / 500.0) + g_rand_double(random),
+                      3.0 * i + sin(i)};
     g_array_append_val(table->stamps, stamp);
     g_array_append_vals(table->cells, cells, G_N_ELEMENTS(cells));
   }
@@ -65,7 +67,8 @@ static GPtrArray *cut_all(const PtFrame *frame, const PtRolling *rolling) {
 
 static void assert_close(const double *found, const double *expected, int count) {
   for (int i = 0; i < count; i++)
-    g_assert_cmpfloat_with_epsilon(found[i], expected[i], 1e-9 * (1 + fabs(expected[i])));
+    if (!isnan(found[i]) || !isnan(expected[i]))
+      g_assert_cmpfloat_with_epsilon(found[i], expected[i], 1e-9 * (1 + fabs(expected[i])));
 }
 
 static void assert_alike(const PtWindow *found, const PtWindow *expected) {
@@ -90,6 +93,8 @@ static const Case cases[] = {
     {"held", SORTED, 1, TRUE, "1h", PT_AGGREGATE_AUTO},
     {"largest", DESCENDING, 1, TRUE, "1h", PT_AGGREGATE_MAX},
     {"local-days", SORTED, 1, FALSE, "1d", PT_AGGREGATE_SUM, "Europe/Berlin"},
+    {"no-counter", SORTED, 1, .step = "1h", .aggregate = PT_AGGREGATE_AUTO, .counters = "none"},
+    {"named-counter", SORTED, 1, .step = "1h", .aggregate = PT_AGGREGATE_AUTO, .counters = "wave"},
 };
 
 static void keeps_what_is_needed(void) {
@@ -97,19 +102,23 @@ static void keeps_what_is_needed(void) {
   while (!g_str_has_suffix(g_test_get_path(), test->name))
     test++;
   PtRolling rolling = {3, .outcomes = TRUE};
-  PtFrameOptions options = {
-      .columns = {test->aggregate == PT_AGGREGATE_SUM ? "wave,meter" : NULL, "none", NULL, "auto"},
-      .zone = test->zone ? pt_zone_find(test->zone, NULL) : NULL,
-      .fold = {test->aggregate, PT_GAPS_AUTO},
-      .max_context = 1500,
-      .reach = 256};
+  PtFrameOptions options = {.columns = {test->aggregate == PT_AGGREGATE_SUM ? "wave,meter" : NULL,
+                                        "none", NULL, test->counters ? test->counters : "auto"},
+                            .zone = test->zone ? pt_zone_find(test->zone, NULL) : NULL,
+                            .fold = {test->aggregate, PT_GAPS_AUTO},
+                            .max_context = 1500,
+                            .reach = 256};
   g_assert_true(pt_frame_options_set_frequency(&options, test->step, NULL));
   PtTable *rows = make_rows(test);
   PtBacklog *backlog = pt_backlog_new(rows->header, &options, &rolling);
   for (guint first = 0; first < ROWS; first += CHUNK) {
     g_autoptr(PtTable) chunk = pt_table_new(rows->header);
-    for (guint row = first; row < MIN(first + CHUNK, ROWS); row++)
-      pt_table_append_row(chunk, rows, row);
+    for (guint row = first; row < MIN(first + CHUNK, ROWS); row++) {
+      PtStamp stamp = *pt_table_stamp(rows, row);
+      stamp.series = pt_table_intern(chunk, pt_table_label(rows, stamp.series));
+      memcpy(pt_table_add_row(chunk, stamp), pt_table_row(rows, row),
+             sizeof(double) * rows->header->n_columns);
+    }
     g_assert_true(pt_backlog_add(backlog, chunk, NULL));
   }
   g_autoptr(PtFrame) kept = pt_backlog_finish(backlog, NULL, NULL);
