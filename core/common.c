@@ -32,18 +32,21 @@ GBytes *pt_map_file(const char *path, GError **error) {
   return file ? g_mapped_file_get_bytes(file) : NULL;
 }
 
-static gboolean write_pieces(int fd, const GPtrArray *pieces) {
-  for (guint i = 0; i < pieces->len; i++) {
-    gsize left;
-    const char *data = g_bytes_get_data(pieces->pdata[i], &left);
-    while (left > 0) {
-      gssize written = write(fd, data, left);
-      if (written < 0 && errno != EINTR)
-        return FALSE;
-      data += MAX(written, 0);
-      left -= MAX(written, 0);
-    }
+gboolean pt_write_all(int fd, gconstpointer bytes, gsize size) {
+  for (gsize done = 0; done < size;) {
+    gssize written = write(fd, (const char *)bytes + done, size - done);
+    if (written < 0 && errno != EINTR)
+      return FALSE;
+    done += MAX(written, 0);
   }
+  return TRUE;
+}
+
+static gboolean write_pieces(int fd, const GPtrArray *pieces) {
+  for (guint i = 0; i < pieces->len; i++)
+    if (!pt_write_all(fd, g_bytes_get_data(pieces->pdata[i], NULL),
+                      g_bytes_get_size(pieces->pdata[i])))
+      return FALSE;
   return g_fsync(fd) == 0;
 }
 

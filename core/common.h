@@ -69,11 +69,22 @@ GStrv pt_split_list(const char *list);
 /* Whether `text` is one of `words`, in any letter case. They end in NULL. */
 gboolean pt_is_any_of(const char *text, const char *const *words);
 
+#define PT_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* The bytes of that mark, if a text of `length` bytes starts with it; else 0. */
+static inline gsize pt_byte_order_mark(const char *text, gsize length) {
+  gsize size = strlen(PT_BYTE_ORDER_MARK);
+  return length >= size && memcmp(text, PT_BYTE_ORDER_MARK, size) == 0 ? size : 0;
+}
+
 /* Reads all of `text` as a number, whatever the locale. */
 gboolean pt_parse_number(const char *text, double *number);
 
 /* A file's contents, mapped. */
 GBytes *pt_map_file(const char *path, GError **error);
+
+/* FALSE, with errno set, unless all the bytes were written. */
+gboolean pt_write_all(int fd, gconstpointer bytes, gsize size);
 
 /* Writes the concatenation of `pieces`, a list of GBytes, so that `path` is either as it was or
  * complete, even after a crash. */

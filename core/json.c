@@ -47,9 +47,13 @@ JsonObject *pt_json_parse(const char *text, gsize length, const char *source, GE
 }
 
 JsonObject *pt_json_load(const char *path, GError **error) {
-  g_autoptr(GBytes) text = pt_map_file(path, error);
-  return text ? pt_json_parse(g_bytes_get_data(text, NULL), g_bytes_get_size(text), path, error)
-              : NULL;
+  g_autoptr(GBytes) file = pt_map_file(path, error);
+  if (!file)
+    return NULL;
+  gsize length = g_bytes_get_size(file);
+  const char *text = length ? g_bytes_get_data(file, NULL) : "";
+  gsize mark = pt_byte_order_mark(text, length);
+  return pt_json_parse(text + mark, length - mark, path, error);
 }
 
 char *pt_json_format(JsonObject *object, gboolean pretty) {

@@ -105,23 +105,12 @@ gboolean pt_journal_begin(PtJournal *journal, const GByteArray *block, GError **
          open_for_appending(journal, error);
 }
 
-static gboolean write_all(int file, const guint8 *bytes, gsize size) {
-  while (size > 0) {
-    gssize written = write(file, bytes, size);
-    if (written < 0 && errno != EINTR)
-      return FALSE;
-    bytes += MAX(written, 0);
-    size -= MAX(written, 0);
-  }
-  return TRUE;
-}
-
 /* What a failed write leaves is an unfinished block, which the next opening drops. */
 gboolean pt_journal_append(PtJournal *journal, const GByteArray *block, GError **error) {
   g_autoptr(GByteArray) bytes = g_byte_array_sized_new(PT_BLOCK_HEAD + block->len);
   pt_block_append(bytes, block->data, block->len);
   journal->size += bytes->len;
-  if (write_all(journal->file, bytes->data, bytes->len) && fdatasync(journal->file) == 0)
+  if (pt_write_all(journal->file, bytes->data, bytes->len) && fdatasync(journal->file) == 0)
     return TRUE;
   fail_to("write to", journal, error);
   close_file(journal);

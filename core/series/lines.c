@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #define GZIP_FIRST_BYTE 0x1f
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLOCK (64 * 1024)
 
 /* After an offer of lines in bulk is declined, so many go one by one. */
@@ -70,8 +69,7 @@ static gsize offer(PtLines *lines, const char *text, gsize size) {
 
 static void end_line(PtLines *lines) {
   GString *text = lines->text;
-  gsize mark =
-      lines->unusual && g_str_has_prefix(text->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+  gsize mark = pt_byte_order_mark(text->str, text->len);
   if (lines->unusual && !g_utf8_validate_len(text->str, text->len, NULL))
     pt_fault(lines->faults, lines->line,
              "this %s; save the file as UTF-8, or give --encoding, such as windows-1252 or utf-16",

@@ -6,8 +6,6 @@
 #include <float.h>
 #include <math.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 static GBytes *read_vector(JsonArray *array, int width, const char *source, GError **error) {
   g_autofree float *values = g_new(float, width);
   for (int i = 0; i < width; i++) {
@@ -54,7 +52,7 @@ static gboolean read_lines(PtTexts *texts, GDataInputStream *lines, const char *
       g_propagate_prefixed_error(error, failure, "%s: ", path);
     if (!line)
       return !failure;
-    gsize skip = g_str_has_prefix(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    gsize skip = pt_byte_order_mark(line, length);
     skip += strspn(line + skip, " \t\r");
     g_autofree char *source = g_strdup_printf("%s:%zu", path, number);
     if (skip < length && !read_line(texts, line + skip, length - skip, source, error))

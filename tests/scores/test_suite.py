@@ -76,6 +76,14 @@ def test_windows_are_the_last_rows_whatever_their_times(suite):
     assert [float(row["q0.5"]) for row in rows[:12]] == list(np.resize(Y["b"][-41:-36], 12))
 
 
+def test_a_byte_order_mark_changes_nothing(suite):
+    clean = pythia("eval", suite, "--baseline=last")
+    for path in suite, suite.parent / "shop" / "dataset.json":
+        path.write_text(path.read_text(), encoding="utf-8-sig")
+    marked = pythia("eval", suite, "--baseline=last")
+    assert (marked.returncode, marked.stdout) == (0, clean.stdout), marked.stderr
+
+
 def test_options_choose_groups_windows_and_covariates(suite, model):
     def scores(*words):
         return scores_of(pythia("eval", suite, "--model", model, "--format", "json", *words))

@@ -17,6 +17,7 @@ static void fills_in_parameters(void) {
       {"${x?} a\n${!x?} b\nc", NULL, NULL, "b|c"},
       {"${x?} a x=${x}\n${!x?} b\nc", "x", "${x}", "a|x=${x}|c"},
       {"a x='b c'", NULL, NULL, "a|x=b c"},
+      {PT_BYTE_ORDER_MARK "# b\r\na\r\n", NULL, NULL, "a"},
       {"a x=${x}", NULL, NULL, NULL},
       {"a x=${x=}", "y", "1", NULL},
 

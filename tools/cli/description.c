@@ -102,6 +102,7 @@ static gboolean include(const GMatchInfo *match, GString *text, G_GNUC_UNUSED gp
 static char *include_all(const char *outline) {
   g_autoptr(GRegex) inclusion =
       g_regex_new("^ *@([\\w-]+) *$", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+  outline += pt_byte_order_mark(outline, strlen(outline));
   return g_regex_replace_eval(inclusion, outline, -1, 0, 0, include, NULL, NULL);
 }
 
