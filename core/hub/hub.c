@@ -9,6 +9,7 @@
 #include "core/hub/hub.h"
 
 #include "core/hub/http.h"
+#include "core/order.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -240,10 +241,6 @@ char *pt_hub_pin(const char *name, const char *folder) {
   return g_strdup_printf("%.*s@%s", (int)strcspn(name, "@"), name, commit);
 }
 
-static int by_name(gconstpointer a, gconstpointer b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* The snapshot of the main branch goes by the model's plain name. */
 static void list_snapshots(GPtrArray *names, const char *name) {
   g_auto(Repository) repository = repository_of(name);
@@ -268,7 +265,7 @@ GStrv pt_hub_list_cached(void) {
     if (pt_hub_is_name(name))
       list_snapshots(names, name);
   }
-  g_ptr_array_sort(names, by_name);
+  g_ptr_array_sort(names, pt_compare_strings);
   g_ptr_array_add(names, NULL);
   return (GStrv)g_ptr_array_free(names, FALSE);
 }

@@ -106,10 +106,9 @@ double pt_sensor_admit(PtSensor *sensor, const PtField *field, double cell) {
 
 /* The context is not cut down to the model's, since another model may take its place. */
 void pt_sensor_measure(PtSensor *sensor, const PtLiveOptions *options) {
-  PtStep step = sensor->grid.step, second = {PT_UNIT_MICROSECONDS, PT_SECOND};
-  gboolean counted = sensor->by_rows || sensor->grid.anchor.notation == PT_NOTATION_NUMBER;
+  PtStep step = sensor->grid.step;
   gint64 horizon = sensor->usual_horizon ? sensor->usual_horizon : pt_step_season(step);
-  gint64 context = pt_step_context(counted ? second : step);
+  gint64 context = pt_default_lengths(&sensor->grid, sensor->by_rows).context;
   sensor->horizon = MIN(pt_span_steps(options->frame.horizon, step, horizon), PT_MAX_HORIZON);
   sensor->context = MIN(pt_span_steps(options->frame.context, step, context), LONGEST_CONTEXT);
   sensor->stride = MIN(pt_span_steps(options->stride, step, sensor->horizon), PT_MAX_HORIZON);

@@ -15,10 +15,7 @@ static void average_patches(double *sums, const PtSubject *subject, int size, co
                             const float *b) {
   int patches = 0;
   for (int patch = 0; patch < subject->count; patch++) {
-    gboolean known = FALSE;
-    for (int step = patch * size; step < (patch + 1) * size && !known; step++)
-      known = !isnan(pt_subject_truth(subject, step));
-    if (!known)
+    if (!pt_subject_has_truth(subject, patch, size))
       continue;
     int query = subject->first + patch;
     sums[PT_SUM_LATENT_CORRECTED] += a[query];

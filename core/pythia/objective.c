@@ -16,13 +16,6 @@ void pt_latent_loss_clear(PtLatentLoss *loss) {
   pt_tensor_unref(loss->reference);
 }
 
-static gboolean has_truth(const PtSubject *subject, int patch, int size) {
-  for (int i = 0; i < size; i++)
-    if (!isnan(pt_subject_truth(subject, patch * size + i)))
-      return TRUE;
-  return FALSE;
-}
-
 /* Terms that average the supervised queries of each subject that has any; returns how many do. */
 static int supervise(const PtLatentProblem *problem, GArray *terms) {
   g_autoptr(GRand) random = NULL;
@@ -35,7 +28,7 @@ static int supervise(const PtLatentProblem *problem, GArray *terms) {
     }
     g_autoptr(GArray) known = pt_indices_new();
     for (int j = 0; j < subject->count; j++)
-      if (has_truth(subject, j, problem->queries->patch_size))
+      if (pt_subject_has_truth(subject, j, problem->queries->patch_size))
         pt_indices_add(known, subject->first + j);
     int count = MIN((int)known->len, problem->most_patches);
     int first = g_rand_int_range(random, 0, (int)known->len - count + 1);

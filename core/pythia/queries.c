@@ -45,6 +45,13 @@ double pt_subject_truth(const PtSubject *subject, int step) {
   return hidden ? pt_window_outcome(window, subject->row)[step] : NAN;
 }
 
+gboolean pt_subject_has_truth(const PtSubject *subject, int patch, int size) {
+  for (int i = 0; i < size; i++)
+    if (!isnan(pt_subject_truth(subject, patch * size + i)))
+      return TRUE;
+  return FALSE;
+}
+
 float pt_signed_log(double x) {
   return (float)copysign(log1p(fabs(x)) / 4, x);
 }

@@ -32,6 +32,9 @@ static inline const PtSubject *pt_queries_subject(const PtQueries *queries, guin
 /* The outcome at a step from 0, if the model was not shown it; else NaN. */
 double pt_subject_truth(const PtSubject *subject, int step);
 
+/* Whether some step of a patch of `size` steps has one. */
+gboolean pt_subject_has_truth(const PtSubject *subject, int patch, int size);
+
 /* [queries, features]: position, calendar, frequency, lead and, with `task_id`, the task. */
 PtTensor *pt_queries_describe(const PtQueries *queries, gboolean task_id);
 

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-enum { TEXT, TIMESTAMP, START, END, VALUE };
-static const char *const columns[] = {"text", "timestamp", "start", "end", "value", NULL};
-
 typedef struct {
   PtEvents *events;
   const PtGrid *grid;
@@ -25,7 +22,7 @@ static void statement_clear(gpointer statement) {
 
 static gboolean refuse(const PtRecord *record, int column, const char *fault, GError **error) {
   return pt_fail(error, PT_ERROR_INPUT, "%s:%u: \"%.80s\" in column \"%s\" %s", record->path,
-                 record->line, record->fields[column], columns[column], fault);
+                 record->line, record->fields[column], pt_event_columns[column], fault);
 }
 
 /* An empty field leaves `instant` as it is. */
@@ -64,25 +61,26 @@ static gboolean read_time(const PtRecord *record, int column, const Loading *loa
 static gboolean read_statement(const PtRecord *record, const Loading *loading, PtStatement *event,
                                GError **error) {
   const char **fields = record->fields;
-  *event = (PtStatement){.scheduled = *fields[START] || *fields[END],
+  *event = (PtStatement){.scheduled = *fields[PT_EVENT_START] || *fields[PT_EVENT_END],
                          .start = PT_ALWAYS,
                          .end = PT_NEVER,
                          .value = NAN};
-  if (!read_time(record, START, loading, &event->start, error) ||
-      !read_time(record, END, loading, &event->end, error))
+  if (!read_time(record, PT_EVENT_START, loading, &event->start, error) ||
+      !read_time(record, PT_EVENT_END, loading, &event->end, error))
     return FALSE;
   if (event->end <= event->start)
     return refuse(
-        record, END,
+        record, PT_EVENT_END,
         "is not after the start; the end is the first time that the event no longer applies",
         error);
   event->known = event->start;
-  if (!read_time(record, TIMESTAMP, loading, &event->known, error))
+  if (!read_time(record, PT_EVENT_TIMESTAMP, loading, &event->known, error))
     return FALSE;
-  if (!*fields[START])
+  if (!*fields[PT_EVENT_START])
     event->start = MIN(event->known, event->end);
-  if (*fields[VALUE] && (!pt_parse_number(fields[VALUE], &event->value) || isinf(event->value)))
-    return refuse(record, VALUE, "is not a number", error);
+  if (*fields[PT_EVENT_VALUE] &&
+      (!pt_parse_number(fields[PT_EVENT_VALUE], &event->value) || isinf(event->value)))
+    return refuse(record, PT_EVENT_VALUE, "is not a number", error);
   return TRUE;
 }
 
@@ -102,7 +100,7 @@ static GArray *append(const Loading *loading, const PtRecord *record, GError **e
     g_array_set_clear_func(list, statement_clear);
     g_hash_table_insert(events->lists, g_strdup(record->id), list);
   }
-  event.text = g_ref_string_new(record->fields[TEXT]);
+  event.text = g_ref_string_new(record->fields[PT_EVENT_TEXT]);
   events->count++;
   events->bytes += size_of(&event);
   return g_array_append_val(list, event);
@@ -142,8 +140,8 @@ PtEvents *pt_events_new(void) {
 PtEvents *pt_events_load(const char *path, const PtHeader *header, const PtGrid *grid,
                          gboolean one_clock, GError **error) {
   g_autoptr(PtEvents) events = pt_events_new();
-  if (!pt_read_records(path, header, columns, add_record, &(Loading){events, grid, one_clock},
-                       error))
+  if (!pt_read_records(path, header, pt_event_columns, add_record,
+                       &(Loading){events, grid, one_clock}, error))
     return NULL;
   g_hash_table_foreach(events->lists, put_in_order, NULL);
   return g_steal_pointer(&events);

@@ -1,5 +1,7 @@
 #include "core/series/influx.h"
 
+#include "core/order.h"
+
 #define MALFORMED "this is not line protocol such as weather,site=leeds temperature=21.5 1706724000"
 #define TOO_MANY "this line has more than " G_STRINGIFY(PT_MAX_KEYS) " tags or fields"
 
@@ -39,10 +41,6 @@ static gboolean take_value(const char **at, GString *value) {
   return pt_parse_number(value->str, &number);
 }
 
-static int by_text(gconstpointer a, gconstpointer b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static const char *take_series(const char **at, gboolean with_tags, GString *key, GString *value,
                                PtPairs *pairs) {
   const char *start = *at;
@@ -62,7 +60,7 @@ static const char *take_series(const char **at, gboolean with_tags, GString *key
     if (with_tags)
       pt_pairs_add(pairs, key->str, value->str);
   }
-  g_ptr_array_sort(tags, by_text);
+  g_ptr_array_sort(tags, pt_compare_strings);
   for (guint i = 0; i < tags->len; i++)
     g_string_append(series, tags->pdata[i]);
   pt_pairs_add(pairs, PT_INFLUX_SERIES, series->str);

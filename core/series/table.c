@@ -106,45 +106,33 @@ void pt_table_widen(PtTable *table, const PtHeader *header) {
   pt_header_unref(old);
 }
 
-/* `labels` remembers 1 + the new position of each of those of `from`, and may be NULL. */
+/* `labels` remembers 1 + the new position of each of those of `from`. */
 static guint adopt_label(PtTable *table, const PtTable *from, gint64 label, guint *labels) {
-  guint code = labels ? labels[label] : 0;
-  code = code ? code : 1 + pt_table_intern(table, pt_table_label(from, label));
-  if (labels)
-    labels[label] = code;
-  return code - 1;
-}
-
-static void append_rows(PtTable *table, const PtTable *from, guint first, guint count,
-                        guint *labels) {
-  if (from->header->n_columns > table->header->n_columns)
-    pt_table_widen(table, from->header);
-  guint start = table->stamps->len;
-  g_array_set_size(table->stamps, start + count);
-  g_array_set_size(table->cells, table->stamps->len * table->header->n_columns);
-  for (guint row = 0; row < count; row++) {
-    PtStamp *stamp = pt_table_stamp(table, start + row);
-    *stamp = *pt_table_stamp(from, first + row);
-    stamp->series = adopt_label(table, from, stamp->series, labels);
-    for (int i = 0; i < table->header->n_columns; i++) {
-      double cell = i < from->header->n_columns ? pt_table_row(from, first + row)[i] : NAN;
-      if (pt_cell_label(cell) >= 0)
-        cell = pt_cell_from_label(adopt_label(table, from, pt_cell_label(cell), labels));
-      pt_table_row(table, start + row)[i] = cell;
-    }
-  }
-  if (!table->time_fault)
-    table->time_fault = g_strdup(from->time_fault);
+  if (!labels[label])
+    labels[label] = 1 + pt_table_intern(table, pt_table_label(from, label));
+  return labels[label] - 1;
 }
 
 void pt_table_append(PtTable *table, const PtTable *more) {
   g_autofree guint *labels = g_new0(guint, more->labels->len);
-  append_rows(table, more, 0, more->stamps->len, labels);
+  if (more->header->n_columns > table->header->n_columns)
+    pt_table_widen(table, more->header);
+  guint start = table->stamps->len, count = more->stamps->len;
+  pt_table_resize(table, start + count);
+  for (guint row = 0; row < count; row++) {
+    PtStamp *stamp = pt_table_stamp(table, start + row);
+    *stamp = *pt_table_stamp(more, row);
+    stamp->series = adopt_label(table, more, stamp->series, labels);
+    for (int i = 0; i < table->header->n_columns; i++) {
+      double cell = i < more->header->n_columns ? pt_table_row(more, row)[i] : NAN;
+      if (pt_cell_label(cell) >= 0)
+        cell = pt_cell_from_label(adopt_label(table, more, pt_cell_label(cell), labels));
+      pt_table_row(table, start + row)[i] = cell;
+    }
+  }
+  if (!table->time_fault)
+    table->time_fault = g_strdup(more->time_fault);
   table->infinities += more->infinities;
-}
-
-void pt_table_append_row(PtTable *table, const PtTable *from, guint row) {
-  append_rows(table, from, row, 1, NULL);
 }
 
 void pt_table_drop_rows(PtTable *table, const guint8 *dropped) {
@@ -157,8 +145,7 @@ void pt_table_drop_rows(PtTable *table, const guint8 *dropped) {
       pt_table_row(table, kept)[i] = pt_table_row(table, row)[i];
     kept++;
   }
-  g_array_set_size(table->stamps, kept);
-  g_array_set_size(table->cells, kept * table->header->n_columns);
+  pt_table_resize(table, kept);
 }
 
 double *pt_table_add_row(PtTable *table, PtStamp stamp) {

@@ -64,9 +64,6 @@ void pt_table_widen(PtTable *table, const PtHeader *header);
 /* Adds the rows of a table from the same input. Of the two headers, the wider is kept. */
 void pt_table_append(PtTable *table, const PtTable *more);
 
-/* The same for one row, and only the labels that it uses. */
-void pt_table_append_row(PtTable *table, const PtTable *from, guint row);
-
 /* Removes each row whose entry in `dropped` is set. */
 void pt_table_drop_rows(PtTable *table, const guint8 *dropped);
 

@@ -43,11 +43,8 @@ static double number_of(const GMatchInfo *match, int group) {
 }
 
 double pt_find_percentage(const char *text) {
-  static GRegex *pattern;
-  if (g_once_init_enter(&pattern))
-    g_once_init_leave(&pattern, g_regex_new("(?<!\\d)(?:" NUMBER "(?:-|\xe2\x80\x93| to ))?" NUMBER
-                                            "(?: |\xc2\xa0)?(?:%|per ?cent|pct)",
-                                            G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+  PT_STATIC_REGEX(pattern, "(?<!\\d)(?:" NUMBER "(?:-|\xe2\x80\x93| to ))?" NUMBER
+                           "(?: |\xc2\xa0)?(?:%|per ?cent|pct)");
   g_autoptr(GMatchInfo) match = NULL;
   if (!g_regex_match(pattern, text, 0, &match))
     return NAN;
