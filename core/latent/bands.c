@@ -2,14 +2,15 @@
 
 #include "core/model/scope.h"
 #include "core/order.h"
+#include "core/train/cluster.h"
 
 /* A sample has about this many errors, and at least this many windows. */
 #define SAMPLE_VALUES 100000
 #define SAMPLE_WINDOWS 64
 #define GOLDEN_RATIO 0.6180339887498949
 
-static const double levels[] = {
-    0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99, 0.995};
+static const double levels[] = {0.005, 0.01, 0.025, 0.05, 0.1,  0.2,   0.3,  0.4,  0.5,
+                                0.6,   0.7,  0.8,   0.9,  0.95, 0.975, 0.99, 0.995};
 #define N_LEVELS ((int)G_N_ELEMENTS(levels))
 
 /* Every k-th window might always start at the same hour, which the golden ratio avoids. */
@@ -31,6 +32,17 @@ gboolean pt_bands_collect(GArray *errors, const PtChannels *channels, const PtTe
       g_array_index(errors, float, at++) = happened[i] - estimated[i];
   }
   return TRUE;
+}
+
+void pt_bands_pool(GArray *errors) {
+  g_autoptr(GPtrArray) all = pt_cluster_meet(
+      g_variant_new_fixed_array(G_VARIANT_TYPE_UINT32, errors->data, errors->len, sizeof(float)));
+  g_array_set_size(errors, all ? 0 : errors->len);
+  for (guint rank = 0; all && rank < all->len; rank++) {
+    gsize count;
+    const void *theirs = g_variant_get_fixed_array(all->pdata[rank], &count, sizeof(float));
+    g_array_append_vals(errors, theirs, count);
+  }
 }
 
 /* The root mean square of every `stride`-th error that is not missing; 1 if all are. */
@@ -65,13 +77,14 @@ static void keep(PtStore *store, const char *name, const float *values, int rows
   pt_tensor_unref(pt_scope_claim(scope, (PtClaim){name, .rows = rows, .columns = columns,
                                                   .start = PT_START_ZERO, .measured = TRUE}));
   if (values)
-    pt_tensor_replace(pt_scope_measure(scope, name), pt_tensor_upload(store->device, values, rows, columns));
+    pt_tensor_replace(pt_scope_measure(scope, name),
+                      pt_tensor_upload(store->device, values, rows, columns));
 }
 
 void pt_bands_fit(PtStore *store, const PtChannels *channels, const GArray *errors) {
   gsize width = channels->names->len, n_sizes = channels->horizon * width;
   g_autofree float *sizes = errors ? g_new0(float, n_sizes) : NULL;
-  g_autofree float *shapes = errors ? g_new0(float, N_LEVELS * width) : NULL;
+  g_autofree float *shapes = errors ? g_new0(float, N_LEVELS *width) : NULL;
   for (gsize i = 0; errors && i < n_sizes; i++)
     sizes[i] = measure_size(errors, i, n_sizes);
   for (gsize channel = 0; errors && channel < width; channel++)
@@ -97,7 +110,8 @@ static PtForecast *spread(const Bands *bands, const PtWindow *window, const int 
       double middle = bands->estimates[step * width + c], size = bands->sizes[step * width + c];
       double *values = pt_forecast_at(forecast, rows[c], step);
       for (int level = 0; level < N_LEVELS; level++)
-        values[level] = channels->means[c] + channels->deviations[c] * (middle + size * bands->shapes[level * width + c]);
+        values[level] = channels->means[c] + channels->deviations[c] *
+                                                 (middle + size * bands->shapes[level * width + c]);
     }
   }
   return forecast;
@@ -111,8 +125,8 @@ static GBytes *read_bands(const PtStore *store, const char *name, int rows,
   return array ? pt_array_floats(array) : NULL;
 }
 
-GPtrArray *pt_bands_forecast(const PtStore *store, const PtChannels *channels, const GPtrArray *windows,
-                             const PtTensor *estimates, GError **error) {
+GPtrArray *pt_bands_forecast(const PtStore *store, const PtChannels *channels,
+                             const GPtrArray *windows, const PtTensor *estimates, GError **error) {
   g_autoptr(GBytes) points = pt_tensor_read(estimates, error);
   g_autoptr(GBytes) sizes =
       points ? read_bands(store, "latentbands.sizes", channels->horizon, channels, error) : NULL;

@@ -10,6 +10,9 @@
 gboolean pt_bands_collect(GArray *errors, const PtChannels *channels, const PtTensor *estimates,
                           const PtTensor *truth, guint first, guint total, GError **error);
 
+/* Together (core/train/cluster.h): replaces this rank's `errors` by those of all. */
+void pt_bands_pool(GArray *errors);
+
 /* Measures the model's bands (store.h). With NULL for `errors`, a new model gets empty ones. */
 void pt_bands_fit(PtStore *store, const PtChannels *channels, const GArray *errors);
 

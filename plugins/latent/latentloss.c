@@ -143,9 +143,13 @@ static void validate(Sum *sum, GError **error) {
   const PtTicket *ticket = pt_batch_get(sum->batch, "ticket");
   GArray *errors = ticket->index ? sum->self->errors : g_array_set_size(sum->self->errors, 0);
   guint total = slices->epochs->parts[slices->part].starts->len;
-  if (pt_bands_collect(errors, channels, estimates, truth, slices->first, total, error) &&
-      slices->last)
+  if (ticket->weight > 0 &&
+      !pt_bands_collect(errors, channels, estimates, truth, slices->first, total, error))
+    return;
+  if (slices->last) {
+    pt_bands_pool(errors);
     pt_bands_fit(sum->store, channels, errors);
+  }
 }
 
 static void add_forecast_terms(Sum *sum, GError **error) {

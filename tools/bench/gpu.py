@@ -45,7 +45,8 @@ FORECASTS = [(1, 512), (1, 2048), (1, 8192), (256, 512), (64, 2048), (1024, 128)
 TRAINING = [(16, 512), (128, 512)]
 TOY_CELLS = [(2, 64)]
 LENGTH, REPEATS = 20_000, 7
-PARITY = ["tests/opencl", "tests/parity", "tests/training/test_against_pytorch.py"]
+PARITY = ["tests/opencl", "tests/parity"]
+PARITY += [f"tests/{folder}/test_against_pytorch.py" for folder in ("training", "latent")]
 
 
 def pythia(*words: object) -> str:
