@@ -206,7 +206,7 @@ static gboolean has_word(const PtTextRow *row) {
 }
 
 /* NumPy writes the names as a comment. Otherwise only times or a lone column explain themselves. */
-static PtTextRow *invent_names(const PtOpening *opening, char separator, const Record *data) {
+static PtTextRow *invent_names(const PtFirstLines *opening, char separator, const Record *data) {
   g_autoptr(GPtrArray) comment = g_ptr_array_new();
   g_ptr_array_add(comment, (char *)(opening->comment ? opening->comment : ""));
   g_autoptr(GArray) records = split(comment, separator);
@@ -243,7 +243,7 @@ static guint count_fits(PtHeading *heading, const Record *records, guint count) 
   return points;
 }
 
-static PtHeading try_separator(const PtOpening *opening, char separator, guint *points) {
+static PtHeading try_separator(const PtFirstLines *opening, char separator, guint *points) {
   g_autoptr(GArray) split_up = split(opening->lines, separator);
   const Record *records = (const Record *)split_up->data;
   guint first = find_data(records, split_up->len);
@@ -270,7 +270,7 @@ static PtHeading try_separator(const PtOpening *opening, char separator, guint *
   return heading;
 }
 
-PtHeading pt_heading_find(const PtOpening *opening) {
+PtHeading pt_heading_find(const PtFirstLines *opening) {
   guint points, most = 0, widest = 1;
   if (opening->separator >= 0)
     return try_separator(opening, (char)opening->separator, &points);

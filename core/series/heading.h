@@ -8,7 +8,7 @@ typedef struct {
   const char *comment; /* the last before them, without its mark, or NULL */
   const char *wanted;  /* a name that marks the header, or NULL */
   int separator;       /* if the file states it, else -1 */
-} PtOpening;
+} PtFirstLines;
 
 typedef struct {
   char separator;
@@ -21,7 +21,7 @@ typedef struct {
 } PtHeading;
 
 /* The caller frees `names`. */
-PtHeading pt_heading_find(const PtOpening *opening);
+PtHeading pt_heading_find(const PtFirstLines *opening);
 
 /* Whether the row has no number, date or time, as titles, units and footnotes have none. */
 gboolean pt_row_is_words(const PtTextRow *row);

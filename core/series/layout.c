@@ -25,12 +25,12 @@ static gboolean check_names(const PtTextRow *names, const char *source, GError *
                           source, name);
 }
 
-static void add_id(PtLayout *layout, int place) {
+static void add_id(PtRowLayout *layout, int place) {
   if (place >= 0 && (layout->time.count == 0 || place != layout->time.places[0]))
     g_array_append_val(layout->ids, place);
 }
 
-static guint count_different(const PtLayout *layout, const GPtrArray *rows) {
+static guint count_different(const PtRowLayout *layout, const GPtrArray *rows) {
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GString) id = g_string_new(NULL);
   g_autoptr(GString) time = g_string_new(NULL);
@@ -51,7 +51,7 @@ static gboolean is_constant(const GPtrArray *rows, int place) {
 
 /* The columns before the times name a wide row: as many as it takes to tell the rows apart. The
  * first rows may all be of one series, whose name is then likely to come first. */
-static void guess_wide_ids(PtLayout *layout, const GPtrArray *rows) {
+static void guess_wide_ids(PtRowLayout *layout, const GPtrArray *rows) {
   int end = MIN(g_array_index(layout->time.spread.places, int, 0), 16);
   guint different = count_different(layout, rows);
   if (end > 0 && layout->ids->len == 0 && different == rows->len && is_constant(rows, 0))
@@ -65,7 +65,7 @@ static void guess_wide_ids(PtLayout *layout, const GPtrArray *rows) {
   }
 }
 
-static void guess_ids(PtLayout *layout, const PtTextRow *names, const GPtrArray *rows) {
+static void guess_ids(PtRowLayout *layout, const PtTextRow *names, const GPtrArray *rows) {
   char **fields = names->fields;
   if (is_influx(names)) {
     add_id(layout, has(names, "_value") ? -1 : pt_find_name(fields, "table"));
@@ -83,8 +83,8 @@ static void guess_ids(PtLayout *layout, const PtTextRow *names, const GPtrArray 
     guess_wide_ids(layout, rows);
 }
 
-static gboolean find_ids(PtLayout *layout, const PtTextRow *names, const PtLayoutOptions *options,
-                         GError **error) {
+static gboolean find_ids(PtRowLayout *layout, const PtTextRow *names,
+                         const PtRowLayoutOptions *options, GError **error) {
   const char *named = options->options->ids;
   g_auto(GStrv) ids =
       has(names, named) ? g_strdupv((char *[]){(char *)named, NULL}) : pt_split_list(named);
@@ -100,27 +100,28 @@ static gboolean find_ids(PtLayout *layout, const PtTextRow *names, const PtLayou
   return TRUE;
 }
 
-static gboolean is_id(const PtLayout *layout, int place) {
+static gboolean is_id(const PtRowLayout *layout, int place) {
   for (guint i = 0; i < layout->ids->len; i++)
     if (g_array_index(layout->ids, int, i) == place)
       return TRUE;
   return FALSE;
 }
 
-static void find_events(PtLayout *layout, const PtTextRow *names, const PtLayoutOptions *options) {
+static void find_events(PtRowLayout *layout, const PtTextRow *names,
+                        const PtRowLayoutOptions *options) {
   for (int i = 0; i < PT_EVENT_FIELDS; i++)
     layout->event[i] = options->events ? pt_find_name(names->fields, pt_event_columns[i]) : -1;
 }
 
-static gboolean is_event_only(const PtLayout *layout, int place) {
+static gboolean is_event_only(const PtRowLayout *layout, int place) {
   const int *event = layout->event;
   return event[PT_EVENT_TEXT] >= 0 &&
          (place == event[PT_EVENT_TEXT] || place == event[PT_EVENT_START] ||
           place == event[PT_EVENT_END]);
 }
 
-static void place_names(PtLayout *layout, const PtTextRow *names, const GPtrArray *rows,
-                        const PtLayoutOptions *options) {
+static void place_names(PtRowLayout *layout, const PtTextRow *names, const GPtrArray *rows,
+                        const PtRowLayoutOptions *options) {
   gboolean influx = is_influx(names),
            tagged = influx && !options->options->ids && has(names, "_value");
   for (int i = (int)layout->n_names; i < (int)names->count && !layout->time.spread.kind; i++) {
@@ -135,8 +136,8 @@ static void place_names(PtLayout *layout, const PtTextRow *names, const GPtrArra
 }
 
 /* An event's start is not the time of its row. */
-static gboolean find_time(PtLayout *layout, const PtTextRow *names, const GPtrArray *rows,
-                          const PtLayoutOptions *options, GError **error) {
+static gboolean find_time(PtRowLayout *layout, const PtTextRow *names, const GPtrArray *rows,
+                          const PtRowLayoutOptions *options, GError **error) {
   const char *named = options->options->time;
   g_autoptr(GError) absent = NULL;
   if (!pt_time_fields_find(&layout->time, names, rows, named, options->source,
@@ -153,10 +154,10 @@ static gboolean find_time(PtLayout *layout, const PtTextRow *names, const GPtrAr
   return TRUE;
 }
 
-gboolean pt_layout_init(PtLayout *layout, const PtTextRow *names, const GPtrArray *rows,
-                        const PtLayoutOptions *options, GError **error) {
-  *layout = (PtLayout){.ids = g_array_new(FALSE, FALSE, sizeof(int)),
-                       .cells = g_array_new(FALSE, FALSE, sizeof(int))};
+gboolean pt_row_layout_init(PtRowLayout *layout, const PtTextRow *names, const GPtrArray *rows,
+                            const PtRowLayoutOptions *options, GError **error) {
+  *layout = (PtRowLayout){.ids = g_array_new(FALSE, FALSE, sizeof(int)),
+                          .cells = g_array_new(FALSE, FALSE, sizeof(int))};
   find_events(layout, names, options);
   if (!check_names(names, options->source, error) ||
       !find_time(layout, names, rows, options, error))
@@ -169,7 +170,8 @@ gboolean pt_layout_init(PtLayout *layout, const PtTextRow *names, const GPtrArra
   return TRUE;
 }
 
-void pt_layout_extend(PtLayout *layout, const PtTextRow *names, const PtLayoutOptions *options) {
+void pt_row_layout_extend(PtRowLayout *layout, const PtTextRow *names,
+                          const PtRowLayoutOptions *options) {
   g_autoptr(GPtrArray) none = g_ptr_array_new();
   int id = pt_find_any_name(names->fields + layout->n_names, id_names);
   if (!options->options->ids && layout->ids->len == 0 && id >= 0)
@@ -191,8 +193,8 @@ static const char *usual_target(const PtTextRow *names) {
   return has(names, "ds") && has(names, "y") ? "y" : NULL;
 }
 
-PtHeader *pt_layout_header(const PtLayout *layout, const PtTextRow *names,
-                           const PtLayoutOptions *options) {
+PtHeader *pt_row_layout_header(const PtRowLayout *layout, const PtTextRow *names,
+                               const PtRowLayoutOptions *options) {
   const PtTimeFields *time = &layout->time;
   g_auto(GStrv) time_names = names_at(names, time->places, time->count);
   PtHeader *header = g_atomic_rc_box_new0(PtHeader);
@@ -212,7 +214,7 @@ PtHeader *pt_layout_header(const PtLayout *layout, const PtTextRow *names,
   return header;
 }
 
-void pt_layout_clear(PtLayout *layout) {
+void pt_row_layout_clear(PtRowLayout *layout) {
   pt_spread_clear(&layout->time.spread);
   g_clear_pointer(&layout->ids, g_array_unref);
   g_clear_pointer(&layout->cells, g_array_unref);

@@ -9,7 +9,7 @@ typedef struct {
   const PtReadOptions *options;
   gboolean lenient; /* the file may lack the named time or all of the named ids */
   gboolean events;  /* rows may be events */
-} PtLayoutOptions;
+} PtRowLayoutOptions;
 
 typedef struct {
   PtTimeFields time;
@@ -17,19 +17,20 @@ typedef struct {
   GArray *cells;              /* likewise; in a wide layout, none */
   int event[PT_EVENT_FIELDS]; /* likewise, or -1 */
   guint n_names;              /* how many have been placed */
-} PtLayout;
+} PtRowLayout;
 
 /* Decides from the names and the first rows, a list of PtTextRow. */
-gboolean pt_layout_init(PtLayout *layout, const PtTextRow *names, const GPtrArray *rows,
-                        const PtLayoutOptions *options, GError **error);
+gboolean pt_row_layout_init(PtRowLayout *layout, const PtTextRow *names, const GPtrArray *rows,
+                            const PtRowLayoutOptions *options, GError **error);
 
 /* Places the names that have come since. */
-void pt_layout_extend(PtLayout *layout, const PtTextRow *names, const PtLayoutOptions *options);
+void pt_row_layout_extend(PtRowLayout *layout, const PtTextRow *names,
+                          const PtRowLayoutOptions *options);
 
-PtHeader *pt_layout_header(const PtLayout *layout, const PtTextRow *names,
-                           const PtLayoutOptions *options);
+PtHeader *pt_row_layout_header(const PtRowLayout *layout, const PtTextRow *names,
+                               const PtRowLayoutOptions *options);
 
-void pt_layout_clear(PtLayout *layout);
+void pt_row_layout_clear(PtRowLayout *layout);
 
 /* The fields at the places `ids`, joined by slashes, with any of their own escaped. It may lie in
  * `scratch`. */

@@ -18,7 +18,7 @@ struct PtSheet {
   PtRowFunc on_row;
   gpointer data;
 
-  PtOpening opening;
+  PtFirstLines opening;
   GPtrArray *lines; /* of the opening */
   GArray *numbers;  /* guint: of those lines */
   gsize bytes;
@@ -45,7 +45,7 @@ PtSheet *pt_sheet_new(PtFaults *faults, gboolean prompt, const char *prose, PtRo
                      .lines = g_ptr_array_new_with_free_func(g_free),
                      .numbers = g_array_new(FALSE, FALSE, sizeof(guint)),
                      .pairs = {g_string_new(NULL)}};
-  sheet->opening = (PtOpening){sheet->lines, NULL, prose, -1};
+  sheet->opening = (PtFirstLines){sheet->lines, NULL, prose, -1};
   return sheet;
 }
 

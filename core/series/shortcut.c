@@ -135,7 +135,7 @@ static gsize add_lines(Run *run, const char *text, const char *end) {
 
 gsize pt_shortcut_add(PtTabulator *tabulator, char separator, const char *text, gsize size,
                       guint *line) {
-  const PtLayout *layout = &tabulator->layout;
+  const PtRowLayout *layout = &tabulator->layout;
   const char *last = memrchr(text, '\n', MIN(size, LONGEST_RUN));
   if (!last || tabulator->count == 0 || layout->time.count == 0 || layout->cells->len == 0 ||
       layout->event[PT_EVENT_TEXT] >= 0)

@@ -11,7 +11,7 @@
 typedef enum { ADDED, DROPPED, UNSURE } Outcome;
 
 static void set_header(PtTabulator *self, const PtTextRow *names) {
-  g_autoptr(PtHeader) header = pt_layout_header(&self->layout, names, &self->options);
+  g_autoptr(PtHeader) header = pt_row_layout_header(&self->layout, names, &self->options);
   if (!header->time_column && self->arrival)
     header->time_column = g_strdup("arrival");
   header->reading.date_order = pt_time_column_order(&self->times);
@@ -28,7 +28,7 @@ gboolean pt_tabulator_start(PtTabulator *self, const PtTextRow *names, const GPt
   const PtReadOptions *options = self->options.options;
   const PtTimeFields *time = &self->layout.time;
   pt_tabulator_clear(self);
-  if (!pt_layout_init(&self->layout, names, sample, &self->options, error))
+  if (!pt_row_layout_init(&self->layout, names, sample, &self->options, error))
     return FALSE;
   g_auto(GStrv) named = g_new0(char *, time->count + 1);
   for (int i = 0; i < time->count; i++)
@@ -53,12 +53,12 @@ gboolean pt_tabulator_start(PtTabulator *self, const PtTextRow *names, const GPt
 }
 
 void pt_tabulator_extend(PtTabulator *self, const PtTextRow *names) {
-  pt_layout_extend(&self->layout, names, &self->options);
+  pt_row_layout_extend(&self->layout, names, &self->options);
   set_header(self, names);
 }
 
 void pt_tabulator_clear(PtTabulator *self) {
-  pt_layout_clear(&self->layout);
+  pt_row_layout_clear(&self->layout);
   pt_table_unref(self->table);
   if (self->columns) {
     g_array_unref(self->columns);

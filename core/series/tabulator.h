@@ -8,11 +8,11 @@
 
 typedef struct {
   PtFaults *faults;
-  PtLayoutOptions options;
+  PtRowLayoutOptions options;
   gboolean keyed;
   gint64 arrival; /* the next stamp for a row without a time, or 0 to number such rows */
 
-  PtLayout layout;
+  PtRowLayout layout;
   PtTimeColumn times;
   PtNumberStyle style;
   GArray *columns;     /* PtNumberColumn, for each of the table's */

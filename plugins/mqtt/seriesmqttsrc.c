@@ -5,9 +5,9 @@
  * It reads what has come, pushes that as one batch, and only then acknowledges it. A stage that
  * journals samples before it returns therefore loses none, as long as no queue comes between. */
 #include "core/series/messages.h"
+#include "plugins/base/reading.h"
 #include "plugins/mqtt/broker.h"
 #include "plugins/mqtt/receipts.h"
-#include "plugins/series/reading.h"
 
 #include <sys/socket.h>
 

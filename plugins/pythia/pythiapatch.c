@@ -2,7 +2,7 @@
  *
  *   ... ! serieswindow ! pythiapatch model=amazon/chronos-2 ! pythiaencode ! pythiadecode ! ... */
 #include "core/model/manifest.h"
-#include "core/pythia/views.h"
+#include "core/pythia/hiding.h"
 #include "core/series/counter.h"
 #include "plugins/base/opening.h"
 #include "plugins/base/views.h"

@@ -3,8 +3,8 @@
  *   corpussrc location=corpus hold-out=bike_sharing ! pythiapatch ! ...
  *   corpussrc location=sales.csv target=units events=promotions.csv ! pythiapatch ! ... */
 #include "core/series/sampling.h"
+#include "plugins/base/reading.h"
 #include "plugins/base/source.h"
-#include "plugins/series/reading.h"
 #include "plugins/series/settings.h"
 
 typedef struct {

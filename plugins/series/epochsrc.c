@@ -8,9 +8,9 @@
 #include "core/latent/epochs.h"
 #include "core/series/dataset.h"
 #include "core/train/cluster.h"
+#include "plugins/base/reading.h"
 #include "plugins/base/schedule.h"
 #include "plugins/series/batcher.h"
-#include "plugins/series/reading.h"
 
 /* The paper's batches, for few channels and for many. */
 #define NARROW_CHANNELS 32

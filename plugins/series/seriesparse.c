@@ -4,8 +4,8 @@
  *   filesrc location=sales.csv ! seriesparse time=week id=store,item ! serieswindow ! ...
  *   udpsrc port=8089 ! seriesparse live=true datagrams=true ! serieswindow mode=live ! ... */
 #include "core/series/reader.h"
+#include "plugins/base/reading.h"
 #include "plugins/base/stage.h"
-#include "plugins/series/reading.h"
 
 /* Of a file. The rows of any other source go on as soon as they are read. */
 #define ROWS_PER_BATCH 4096

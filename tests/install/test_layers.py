@@ -10,7 +10,7 @@ from tests.support.command import ROOT, run
 
 LAYERS = ["opencl", "core", "plugins", "tools"]
 INSTALLED = ["opencl", "core", "plugins/base"]
-SHARED_BY_PLUGINS = {"plugins/base", "plugins/chart"}
+SHARED = {"plugins/base", "plugins/chart"}
 
 
 def folder_of(path):
@@ -50,8 +50,7 @@ def test_the_folders_of_the_library_form_no_cycle(needs):
 def test_no_plugin_includes_from_another(needs):
     for folder, used in needs.items():
         if folder.startswith("plugins"):
-            others = {other for other in used if other.startswith("plugins")} - SHARED_BY_PLUGINS
-            assert others <= ({"plugins/series"} if folder == "plugins/mqtt" else set()), folder
+            assert {other for other in used if other.startswith("plugins")} <= SHARED, folder
 
 
 @pytest.mark.parametrize(

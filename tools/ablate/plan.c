@@ -94,7 +94,7 @@ static GKeyFile *read_file(const char *name, GError **error) {
   g_autofree char *contents = read_text(name, error);
   if (!contents)
     return NULL;
-  const char *text = contents + (g_str_has_prefix(contents, "\xef\xbb\xbf") ? 3 : 0);
+  const char *text = contents + pt_byte_order_mark(contents, strlen(contents));
   g_autoptr(GKeyFile) file = g_key_file_new();
   g_autoptr(GError) failure = NULL;
   if (!g_utf8_validate(text, -1, NULL))

@@ -1,4 +1,4 @@
-/* Other views of a window, for Pythia's tasks and ablations. */
+/* Windows with a part hidden from the model, for Pythia's tasks and ablations. */
 #pragma once
 
 #include "core/series/window.h"

@@ -1,4 +1,4 @@
-#include "core/pythia/views.h"
+#include "core/pythia/hiding.h"
 
 PtWindow *pt_window_mask(const PtWindow *window, int block, int suffix) {
   int horizon = block + suffix, length = window->length - horizon;
