@@ -6,6 +6,8 @@
 #include "core/model/manifest.h"
 #include "plugins/base/opening.h"
 
+#include <math.h>
+
 /* Of the latents of a batch. */
 #define BATCH_VALUES 1000000
 
@@ -85,7 +87,8 @@ static gboolean answer(gpointer stage, GstStructure *question) {
 }
 
 /* A frozen encoder's work on the whole part is kept. One that learns is shown no idle rows. */
-static PtLayout *lay_out_slices(PtLatentScale *self, const PtSlices *slices, GError **error) {
+static PtLayout *lay_out_slices(PtLatentScale *self, const PtSlices *slices, const PtTicket *ticket,
+                                GError **error) {
   const PtEpochs *epochs = slices->epochs;
   PtStore *store = self->model->store;
   if (!self->parts[PT_PART_TRAINING] && !self->parts[PT_PART_VALIDATION]) {
@@ -99,7 +102,9 @@ static PtLayout *lay_out_slices(PtLatentScale *self, const PtSlices *slices, GEr
                            self->fill, error);
   if (!*whole)
     return NULL;
-  gint64 used = (gint64)slices->starts->len * (epochs->context + epochs->horizon);
+  /* An autoencoder learns from every row that is kept, so all ranks go by the whole batch. */
+  double windows = ticket && ticket->weight > 0 ? round(slices->starts->len / ticket->weight) : 1;
+  double used = windows * (epochs->context + epochs->horizon);
   return pt_layout_slice(
       *whole, slices, pt_store_rate(store, "encoder") > 0 && used < (*whole)->observations->rows);
 }
@@ -176,7 +181,8 @@ static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   PtLatentScale *self = stage;
   const PtSlices *slices = pt_batch_get(batch, "slices");
   g_autoptr(PtLayout) layout =
-      slices ? lay_out_slices(self, slices, error) : lay_out_windows(self, batch, error);
+      slices ? lay_out_slices(self, slices, pt_batch_get(batch, "ticket"), error)
+             : lay_out_windows(self, batch, error);
   if (!layout)
     return !*error;
   pt_batch_set(batch, "model", pt_model_get_type(), self->model);
