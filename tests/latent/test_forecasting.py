@@ -109,7 +109,9 @@ def test_a_stream_outlives_a_series_that_lacks_a_channel(run, tmp_path):
     items = {"whole": whole, "broken": whole | {"load": [np.nan] * 60}}
     columns = stack(items)
     order = np.argsort(columns["time"], kind="stable")
-    file = write_csv(tmp_path / "two.csv", {key: [cells[i] for i in order] for key, cells in columns.items()})
+    file = write_csv(
+        tmp_path / "two.csv", {key: [cells[i] for i in order] for key, cells in columns.items()}
+    )
     rows = rows_of(run("stream", "-", input=file.read_text()))
     assert len({row["origin"] for row in rows if row["id"] == "whole"}) == 60 - CONTEXT + 1
 
@@ -117,4 +119,6 @@ def test_a_stream_outlives_a_series_that_lacks_a_channel(run, tmp_path):
 def test_a_stored_model_forecasts_as_it_did(table):
     stored = Path(__file__).parent / "stored"
     then = np.loadtxt(stored / "forecast.csv", delimiter=",", skiprows=1, usecols=range(4, 13))
-    np.testing.assert_allclose(values_of(pythia("forecast", table, "--model", stored)), then, rtol=1e-4)
+    np.testing.assert_allclose(
+        values_of(pythia("forecast", table, "--model", stored)), then, rtol=1e-4
+    )

@@ -18,5 +18,7 @@ def test_two_ranks_train_as_one_with_their_batches_joined(table, tmp_path):
     alone = cluster.succeed(command("alone", 128))
     assert cluster.succeed(cluster.on_ranks((2, command("both", 64)))).stdout == alone.stdout
     for key in ("loss", "validation"):
-        both, one = ([line[key] for line in log_of(tmp_path / run, key)] for run in ("both", "alone"))
+        both, one = (
+            [line[key] for line in log_of(tmp_path / run, key)] for run in ("both", "alone")
+        )
         assert both == pytest.approx(one, rel=1e-4)
