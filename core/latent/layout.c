@@ -45,10 +45,12 @@ static void write_truth(float *table, const PtChannels *channels, const PtWindow
   }
 }
 
-/* Before a channel's first value, that one stands in for the last. */
-static void fill_in(float *filled, const float *truth, gsize length, gsize width, PtFill fill) {
+/* Before a channel's first value, that one stands in for the last, but only in `one_window`: among
+ * several it may lie in the future of some. */
+static void fill_in(float *filled, const float *truth, gsize length, gsize width, PtFill fill,
+                    gboolean one_window) {
   g_autofree float *held = g_new0(float, width);
-  for (gsize c = 0; fill == PT_FILL_LAST && c < width; c++) {
+  for (gsize c = 0; fill == PT_FILL_LAST && one_window && c < width; c++) {
     gsize step = 0;
     while (step < length && isnan(truth[step * width + c]))
       step++;
@@ -69,9 +71,9 @@ PtLayout *pt_layout_new(PtDevice *device, const PtChannels *channels, const GPtr
     pt_indices_add(layout->starts, steps);
     steps += context ? context : ((const PtWindow *)windows->pdata[i])->length;
   }
-  g_autofree float *truth = g_new0(float, (gsize)steps * width);
-  g_autofree float *filled = g_new0(float, (gsize)steps * width);
-  g_autofree float *calendar = g_new0(float, (gsize)steps * PT_CALENDAR_WIDTH);
+  g_autofree float *truth = g_new0(float, (gsize)steps *width);
+  g_autofree float *filled = g_new0(float, (gsize)steps *width);
+  g_autofree float *calendar = g_new0(float, (gsize)steps *PT_CALENDAR_WIDTH);
   for (guint i = 0; i < windows->len; i++) {
     const PtWindow *window = windows->pdata[i];
     g_autofree int *rows = pt_channels_find(channels, window, error);
@@ -80,7 +82,7 @@ PtLayout *pt_layout_new(PtDevice *device, const PtChannels *channels, const GPtr
     gsize start = g_array_index(layout->starts, int, i);
     int length = context ? context : window->length;
     write_truth(truth + start * width, channels, window, rows, length);
-    fill_in(filled + start * width, truth + start * width, length, width, fill);
+    fill_in(filled + start * width, truth + start * width, length, width, fill, context > 0);
     for (int step = 0; step < length; step++)
       write_calendar(calendar + (start + step) * PT_CALENDAR_WIDTH,
                      pt_window_time(window, step + 1 - length));

@@ -25,14 +25,14 @@ typedef struct {
 static const struct {
   const char *name;
   PtTensor *(*run)(PtLatentPass *pass);
-  gboolean periodic, attends, reads_calendar;
+  gboolean periodic, attends, patches, reads_calendar;
 } backbones[] = {
     {"dlinear", .run = pt_dlinear},
     {"cmos", pt_cmos, .periodic = TRUE},
     {"timebase", pt_timebase, .periodic = TRUE},
-    {"patchtst", pt_patchtst, .attends = TRUE},
+    {"patchtst", pt_patchtst, .attends = TRUE, .patches = TRUE},
     {"itransformer", pt_itransformer, .attends = TRUE, .reads_calendar = TRUE},
-    {"timexer", pt_timexer, .attends = TRUE, .reads_calendar = TRUE},
+    {"timexer", pt_timexer, .attends = TRUE, .patches = TRUE, .reads_calendar = TRUE},
 };
 
 #define FIELD(name) offsetof(PtLatentPredict, name)
@@ -63,6 +63,11 @@ static const PtProperty properties[] = {
      .record = PT_RECORD_SHAPE},
     {0},
 };
+
+static gboolean answer(gpointer stage, GstStructure *question) {
+  return gst_structure_has_name(question, PT_PATCHES_QUESTION) &&
+         backbones[((const PtLatentPredict *)stage)->backbone].patches;
+}
 
 static gboolean settle_shape(const PtLatentPredict *self, int width, int context,
                              PtLatentShape *shape, GError **error) {
@@ -151,6 +156,7 @@ static const PtStageInfo info = {
     .in_chain = TRUE,
     .properties = properties,
     .process = process,
+    .answer = answer,
 };
 
 PT_DEFINE_STAGE(PtLatentPredict, pt_latent_predict, info)

@@ -5,17 +5,22 @@
  *
  * For a trainer it writes `slices`, shuffled anew in each epoch. Otherwise it writes `windows` with
  * their outcomes, in order. */
-#include "core/latent/epochs.h"
+#include "core/latent/channels.h"
 #include "core/series/dataset.h"
 #include "core/train/cluster.h"
 #include "plugins/base/reading.h"
 #include "plugins/base/schedule.h"
+#include "plugins/latent/needs.h"
 #include "plugins/series/batcher.h"
 
 /* The paper's batches, for few channels and for many. */
 #define NARROW_CHANNELS 32
 #define NARROW_BATCH 256
 #define WIDE_BATCH 32
+
+/* Patches of the widest latents would fill a common machine's memory at that size. */
+#define WIDEST_LATENTS 512
+#define PATCHED_BATCH 8
 
 typedef struct {
   PtStage parent;
@@ -40,7 +45,7 @@ static const PtProperty properties[] = {
     {"stride", PT_INTEGER, FIELD(stride), "1", "The steps from one window to the next", 1,
      G_MAXINT},
     {"batch-size", PT_INTEGER, FIELD(batch_size), "0",
-     "The windows in a training batch; 0 is 256, or 32 for more than 32 channels", 0, 65536},
+     "The windows in a training batch; 0 is 256, or fewer for more than 32 channels", 0, 65536},
     {"reconstruct", PT_BOOLEAN, FIELD(reconstruct),
      .blurb = "Make windows of 24 steps and no horizon, to train an autoencoder"},
     {"part", PT_CHOICE, FIELD(part), "test", .blurb = "Without a trainer: the part to go through",
@@ -140,6 +145,15 @@ static gboolean push_windows(PtEpochSource *self, const PtDataset *file, const P
   return pt_batcher_flush(&batcher);
 }
 
+static int choose_batch_size(PtEpochSource *self, int channels) {
+  g_autoptr(GstStructure) question = gst_structure_new_empty(PT_PATCHES_QUESTION);
+  if (self->batch_size)
+    return self->batch_size;
+  if (pt_usual_latent_width(channels) == WIDEST_LATENTS && pt_stage_ask(self, &question))
+    return PATCHED_BATCH;
+  return channels <= NARROW_CHANNELS ? NARROW_BATCH : WIDE_BATCH;
+}
+
 static int count_batches(const Run *run, PtPartKind part) {
   return (int)(run->epochs->parts[part].starts->len - 1) / run->batch_size + 1;
 }
@@ -157,9 +171,8 @@ static gboolean run_source(gpointer stage, G_GNUC_UNUSED GCancellable *stop, GEr
   if (!epochs)
     return FALSE;
   g_autoptr(GArray) order = g_array_new(FALSE, TRUE, sizeof(int));
-  int usual = epochs->columns->len <= NARROW_CHANNELS ? NARROW_BATCH : WIDE_BATCH;
   Run run = {self, epochs,
-             .batch_size = (self->batch_size ? self->batch_size : usual) * pt_cluster_size(),
+             .batch_size = choose_batch_size(self, (int)epochs->columns->len) * pt_cluster_size(),
              .order = order, .epoch = -1};
   run.batches = count_batches(&run, PT_PART_TRAINING);
   run.held_batches = count_batches(&run, PT_PART_VALIDATION);
