@@ -84,7 +84,7 @@ static gboolean choose_encoder(PtTextEmbed *self, const PtModel *model, GError *
       .name = is_set(self->encoder_name) ? self->encoder_name : PT_DEFAULT_TEXT_ENCODER,
       .model = model->name,
       .prefix = self->prefix,
-      .device = model->backbone->device,
+      .device = model->store->device,
       .precision = self->precision,
       .progress = pt_bus_progress(self),
   };
