@@ -8,6 +8,7 @@ static void channels_clear(PtChannels *channels) {
   g_free(channels->means);
   g_free(channels->deviations);
   g_free(channels->step);
+  g_free(channels->split);
 }
 
 PT_DEFINE_SHARED(PtChannels, pt_channels, channels_clear)
@@ -25,6 +26,7 @@ PtChannels *pt_channels_load(const PtModel *model, GError **error) {
                            g_new0(double, count),
                            g_new0(double, count),
                            g_strdup(pt_json_string(reader, "step", "")),
+                           g_strdup(pt_json_string(reader, "split", "")),
                            pt_json_int(reader, "context", 0, 0, PT_MAX_LATENT_LENGTH),
                            pt_json_int(reader, "horizon", 0, 0, PT_MAX_LATENT_LENGTH)};
   for (guint i = 0; i < count; i++) {
@@ -71,8 +73,8 @@ gboolean pt_channels_record(PtModel *model, const PtEpochs *epochs, GError **err
     json_object_set_int_member(model->manifest, "context", epochs->context);
     json_object_set_int_member(model->manifest, "horizon", epochs->horizon);
   }
-  g_autofree char *split = g_strdup_printf("%" G_GINT64_FORMAT ",%" G_GINT64_FORMAT ",%" G_GINT64_FORMAT, epochs->ends[0], epochs->ends[1] - epochs->ends[0], epochs->ends[2] - epochs->ends[1]);
-  json_object_set_string_member(model->manifest, "split", split);
+  json_object_set_string_member(model->manifest, "split", epochs->split);
+  json_object_set_int_member(model->manifest, "length", epochs->ends[PT_PART_TEST]);
   if (json_object_has_member(model->manifest, "channels"))
     return TRUE;
   g_autoptr(JsonArray) list = json_array_new();
@@ -91,10 +93,11 @@ gboolean pt_channels_record(PtModel *model, const PtEpochs *epochs, GError **err
 static gboolean check_step(const PtChannels *channels, const PtWindow *window, GError **error) {
   g_autofree char *step = pt_step_to_string(window->grid.step);
   return window->rows_so_far || g_str_equal(step, channels->step) ||
-         pt_fail(error, PT_ERROR_INPUT,
-                 "%s was trained on steps of %s, but these are %s; give --freq %s, or train another "
-                 "model",
-                 channels->model_name, channels->step, step, channels->step);
+         pt_fail(
+             error, PT_ERROR_INPUT,
+             "%s was trained on steps of %s, but these are %s; give --freq %s, or train another "
+             "model",
+             channels->model_name, channels->step, step, channels->step);
 }
 
 int *pt_channels_find(const PtChannels *channels, const PtWindow *window, GError **error) {
@@ -103,13 +106,14 @@ int *pt_channels_find(const PtChannels *channels, const PtWindow *window, GError
   for (int row = 0; row < window->n_rows; row++)
     g_hash_table_insert(unused, window->names[row], window->names + row);
   for (guint i = 0; i < channels->names->len; i++) {
+    const char *name = channels->names->pdata[i];
+    int like = g_hash_table_contains(unused, name) ? -1 : pt_find_name(window->names, name);
     gpointer place;
-    if (!g_hash_table_steal_extended(unused, channels->names->pdata[i], NULL, &place))
+    if (!g_hash_table_steal_extended(unused, like < 0 ? name : window->names[like], NULL, &place))
       return pt_fail_null(error, PT_ERROR_INPUT,
-                          "%s needs the column \"%s\", which is absent or unused here; give it all "
-                          "%u columns that it was trained on, as targets or covariates",
-                          channels->model_name, (char *)channels->names->pdata[i],
-                          channels->names->len);
+                          "%s needs the column \"%s\", which is absent, empty or unused here; give "
+                          "it all %u columns that it was trained on, as targets or covariates",
+                          channels->model_name, name, channels->names->len);
     rows[i] = (int)((char **)place - window->names);
   }
   for (int row = 0; row < window->n_targets; row++)

@@ -11,6 +11,7 @@
 static void epochs_clear(PtEpochs *epochs) {
   pt_frame_unref(epochs->frame);
   g_array_unref(epochs->columns);
+  g_free(epochs->split);
   for (PtPart *part = epochs->parts; part < epochs->parts + PT_N_PARTS; part++) {
     g_ptr_array_unref(part->stretches);
     g_array_unref(part->starts);
@@ -40,11 +41,18 @@ static gint64 length_of(const PtSeries *series) {
   return pt_series_last(series) - pt_series_first(series) + 1;
 }
 
-/* The ETT files are known by their columns. They have 12, 4 and 4 months of 30 days. */
+static gboolean has_ett_columns(char **columns) {
+  static const char *const names[] = {"HUFL", "HULL", "MUFL", "MULL", "LUFL", "LULL", "OT"};
+  gsize found = 0;
+  while (found < G_N_ELEMENTS(names) && pt_find_name(columns, names[found]) >= 0)
+    found++;
+  return found == G_N_ELEMENTS(names) && g_strv_length(columns) == found;
+}
+
+/* The ETT files have 12, 4 and 4 months of 30 days. */
 static const char *usual_split(const PtFrame *frame, const PtSeries *series) {
-  g_autofree char *columns = g_strjoinv(",", frame->table->header->columns);
   double step = pt_step_length(series->grid.step);
-  if (!g_str_equal(columns, "HUFL,HULL,MUFL,MULL,LUFL,LULL,OT") ||
+  if (!has_ett_columns(frame->table->header->columns) ||
       (double)length_of(series) * step < 600 * PT_DAY)
     return USUAL_SPLIT;
   return step == PT_HOUR          ? "8640,2880,2880"
@@ -171,11 +179,14 @@ static const PtSeries *find_longest(const PtFrame *frame, GError **error) {
 
 PtEpochs *pt_epochs_new(const PtFrame *frame, const PtEpochOptions *options, GError **error) {
   const PtSeries *longest = find_longest(frame, error);
-  gboolean usual = !options->split || g_str_equal(options->split, "auto");
+  if (!longest)
+    return NULL;
+  const char *split = options->split ? options->split : usual_split(frame, longest);
   double sizes[PT_N_PARTS] = {0};
-  if (!longest || !parse_split(usual ? usual_split(frame, longest) : options->split, sizes, error))
+  if (!parse_split(split, sizes, error))
     return NULL;
   g_autoptr(PtEpochs) self = g_atomic_rc_box_new0(PtEpochs);
+  self->split = g_strdup(split);
   self->frame = pt_frame_ref(frame);
   self->columns = g_array_new(FALSE, FALSE, sizeof(guint));
   for (guint i = 0; i < frame->columns->len; i++)

@@ -9,7 +9,7 @@
 typedef enum { PT_PART_TRAINING, PT_PART_VALIDATION, PT_PART_TEST, PT_N_PARTS } PtPartKind;
 
 typedef struct {
-  const char *split; /* "auto", or three shares or numbers of steps, as "0.7,0.1,0.2" */
+  const char *split; /* three shares or numbers of steps, as "0.7,0.1,0.2"; NULL for the usual */
   PtSpan context, horizon;
   int stride;
   gboolean reconstruct; /* windows are short, and have no horizon */
@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
   PtFrame *frame;
   GArray *columns; /* guint: the channels, which are the frame's columns of numbers */
+  char *split;
   int context, horizon;
   gint64 ends[PT_N_PARTS]; /* of the parts of the longest series, in steps */
   PtPart parts[PT_N_PARTS];

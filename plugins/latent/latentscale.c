@@ -5,6 +5,7 @@
 #include "core/latent/layout.h"
 #include "core/model/manifest.h"
 #include "plugins/base/opening.h"
+#include "plugins/latent/needs.h"
 
 #include <math.h>
 
@@ -76,6 +77,10 @@ static void close_scale(gpointer stage) {
 static gboolean answer(gpointer stage, GstStructure *question) {
   const PtLatentScale *self = stage;
   const PtChannels *channels = self->channels;
+  if (channels && *channels->split && gst_structure_has_name(question, PT_SPLIT_QUESTION)) {
+    gst_structure_set(question, "split", G_TYPE_STRING, channels->split, NULL);
+    return TRUE;
+  }
   if (!channels || !channels->context || !gst_structure_has_name(question, PT_LIMITS_QUESTION))
     return pt_answer_for_model(question, self->model, self->chain);
   int count = (int)channels->names->len;
@@ -179,6 +184,9 @@ static PtLayout *lay_out_windows(PtLatentScale *self, GstBuffer *batch, GError *
 
 static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   PtLatentScale *self = stage;
+  if (pt_batch_get(batch, "tokens"))
+    return pt_fail(error, PT_ERROR_PIPELINE,
+                   "pythiapatch and latentscale each name a model; remove one of them");
   const PtSlices *slices = pt_batch_get(batch, "slices");
   g_autoptr(PtLayout) layout =
       slices ? lay_out_slices(self, slices, pt_batch_get(batch, "ticket"), error)

@@ -11,6 +11,9 @@
  * channel, and so needs many times the memory for a window. */
 #define PT_PATCHES_QUESTION "pythia-latent-patches"
 
+/* A question that a trained model answers with the string "split": the one that it learnt by. */
+#define PT_SPLIT_QUESTION "pythia-latent-split"
+
 /* Whether the batch is one that weights learn from. */
 static inline gboolean pt_batch_teaches(GstBuffer *batch) {
   const PtTicket *ticket = pt_batch_get(batch, "ticket");

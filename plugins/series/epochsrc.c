@@ -41,7 +41,7 @@ static const PtProperty properties[] = {
     PT_SERIES_PROPERTIES(PtEpochSource, NULL),
     {"split", PT_STRING, FIELD(split), "auto",
      .blurb = "The shares or steps of each series for training, validation and testing; auto is "
-              "0.7,0.1,0.2, or the standard split of an ETT file"},
+              "the model's, or else 0.7,0.1,0.2 or the standard split of an ETT file"},
     {"stride", PT_INTEGER, FIELD(stride), "1", "The steps from one window to the next", 1,
      G_MAXINT},
     {"batch-size", PT_INTEGER, FIELD(batch_size), "0",
@@ -145,6 +145,21 @@ static gboolean push_windows(PtEpochSource *self, const PtDataset *file, const P
   return pt_batcher_flush(&batcher);
 }
 
+/* NULL for the file's usual one. Any but the model's may hold out rows that it has seen. */
+static char *choose_split(PtEpochSource *self) {
+  g_autoptr(GstStructure) question = gst_structure_new_empty(PT_SPLIT_QUESTION);
+  const char *models =
+      pt_stage_ask(self, &question) ? gst_structure_get_string(question, "split") : NULL;
+  if (!self->split || g_str_equal(self->split, "auto"))
+    return g_strdup(models);
+  if (models && !g_str_equal(models, self->split))
+    pt_post_note(self,
+                 "the model was trained with split=%s; on the same file, split=%s may validate and "
+                 "test on rows that it has seen",
+                 models, self->split);
+  return g_strdup(self->split);
+}
+
 static int choose_batch_size(PtEpochSource *self, int channels) {
   g_autoptr(GstStructure) question = gst_structure_new_empty(PT_PATCHES_QUESTION);
   if (self->batch_size)
@@ -162,7 +177,8 @@ static gboolean run_source(gpointer stage, G_GNUC_UNUSED GCancellable *stop, GEr
   PtEpochSource *self = stage;
   PtDatasetOptions options = self->options;
   PtLimits limits = pt_ask_limits(self, &options.frame);
-  PtEpochOptions lengths = {self->split, options.frame.context, options.frame.horizon, self->stride,
+  g_autofree char *split = choose_split(self);
+  PtEpochOptions lengths = {split, options.frame.context, options.frame.horizon, self->stride,
                             self->reconstruct};
   g_autoptr(PtDataset) file = pt_dataset_from_file(self->location, &options);
   if (!pt_dataset_load(file, error) || !pt_check_events_are_read(self, file->annotations, error))
