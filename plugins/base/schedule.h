@@ -1,4 +1,4 @@
-/* The batches that a trainer needs from a source. */
+/* The batches that a trainer, and its model, need from a source. */
 #pragma once
 
 #include "plugins/base/stage.h"
@@ -7,6 +7,13 @@
  * made already and in all), "accumulate", "validate-every" and "validation-batches". A source that
  * works in epochs first sets "epoch-batches" and, for a validation, "held-batches". */
 #define PT_SCHEDULE_QUESTION "pythia-schedule"
+
+/* A question that is answered, with nothing, by a backbone that has several tokens for each
+ * channel, and so needs many times the memory for a window. */
+#define PT_PATCHES_QUESTION "pythia-latent-patches"
+
+/* A question that a trained model answers with the string "split": the one that it learnt by. */
+#define PT_SPLIT_QUESTION "pythia-latent-split"
 
 typedef struct {
   int seed, first, steps, accumulate, validate_every, validation_batches;

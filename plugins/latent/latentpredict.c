@@ -8,6 +8,7 @@
 #include "core/latent/backbones.h"
 #include "core/latent/layout.h"
 #include "core/tensor/series.h"
+#include "plugins/base/schedule.h"
 #include "plugins/latent/needs.h"
 
 #define PATCHES_IN_CONTEXT 6

@@ -5,7 +5,7 @@
 #include "core/latent/layout.h"
 #include "core/model/manifest.h"
 #include "plugins/base/opening.h"
-#include "plugins/latent/needs.h"
+#include "plugins/base/schedule.h"
 
 #include <math.h>
 

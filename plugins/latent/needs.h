@@ -7,13 +7,6 @@
  * reads those of a training batch. */
 #define PT_DECODING_QUESTION "pythia-latent-decoding"
 
-/* A question that is answered, with nothing, by a backbone that has several tokens for each
- * channel, and so needs many times the memory for a window. */
-#define PT_PATCHES_QUESTION "pythia-latent-patches"
-
-/* A question that a trained model answers with the string "split": the one that it learnt by. */
-#define PT_SPLIT_QUESTION "pythia-latent-split"
-
 /* Whether the batch is one that weights learn from. */
 static inline gboolean pt_batch_teaches(GstBuffer *batch) {
   const PtTicket *ticket = pt_batch_get(batch, "ticket");

@@ -10,7 +10,6 @@
 #include "core/train/cluster.h"
 #include "plugins/base/reading.h"
 #include "plugins/base/schedule.h"
-#include "plugins/latent/needs.h"
 #include "plugins/series/batcher.h"
 
 /* The paper's batches, for few channels and for many. */
