@@ -31,6 +31,8 @@ from tools.bench.timing import (
 )
 
 DEFAULT = "our default"
+CPU = Path("/proc/cpuinfo").read_text()
+HAS_BF16 = "avx512_bf16" in CPU
 
 # A peer this much slower than another at its precision runs only the first round of a long cell.
 OUTPACED = 1.5
@@ -57,7 +59,7 @@ def run_cell(
         timers[f"{precision} ours"] = partial(time_ours, ours)
         if precision == precisions[-1]:
             timers[DEFAULT] = partial(time_ours, words)
-        for name, run in peers.at(precision, "bf16" in precisions).items():
+        for name, run in peers.at(precision, HAS_BF16).items():
             timers[f"{precision} {name}"] = partial(time_peer, run)
     times = race(timers, 1, cell.repeats)
     later = leave_outpaced(timers, times) if cell.repeats < 9 else timers
@@ -106,9 +108,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
 
-    cpu = Path("/proc/cpuinfo").read_text()
-    print(*re.findall(r"(?m)^(?:cpu family|model|model name)\s*: .*", cpu)[:3], sep="; ")
-    precisions = args.precisions or ("f32,bf16,int8" if "avx512_bf16" in cpu else "f32,int8")
+    print(*re.findall(r"(?m)^(?:cpu family|model|model name)\s*: .*", CPU)[:3], sep="; ")
+    precisions = args.precisions or ("f32,bf16,int8" if HAS_BF16 else "f32,int8")
     values = pd.read_csv(args.file)[args.target].to_numpy("float32")
     compare(values, args.cells.split(","), precisions.split(","), args.rounds)
 
