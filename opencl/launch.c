@@ -49,6 +49,8 @@ static const Kernel *find_kernel(PtDevice *device, PtKernel kernel, GError **err
 }
 
 static cl_int set_argument(cl_kernel kernel, guint position, PtArg arg) {
+  if (arg.kind == PT_ARG_STRUCT)
+    return clSetKernelArg(kernel, position, arg.size, arg.fields);
   if (arg.kind == PT_ARG_SCALAR)
     return clSetKernelArg(kernel, position, sizeof arg.integer, &arg.integer);
   return clSetKernelArg(kernel, position, sizeof(cl_mem), arg.buffer ? &arg.buffer->memory : NULL);

@@ -10,17 +10,23 @@ typedef struct {
 } PtKernel;
 
 typedef struct {
-  enum { PT_ARG_BUFFER, PT_ARG_SCALAR } kind;
+  enum { PT_ARG_BUFFER, PT_ARG_SCALAR, PT_ARG_STRUCT } kind;
   union {
     const PtBuffer *buffer; /* NULL reaches the kernel as a null pointer */
     cl_int integer;
     cl_float real;
+    const void *fields;
   };
+  gsize size; /* of a struct */
 } PtArg;
 
 #define PT_IN(value) ((PtArg){PT_ARG_BUFFER, .buffer = (value)})
 #define PT_INT(value) ((PtArg){PT_ARG_SCALAR, .integer = (value)})
 #define PT_FLOAT(value) ((PtArg){PT_ARG_SCALAR, .real = (value)})
+/* A driver copies each argument several times, so a kernel that is launched often takes one struct.
+ */
+#define PT_STRUCT(variable) \
+  ((PtArg){PT_ARG_STRUCT, .fields = &(variable), .size = sizeof(variable)})
 
 /* Enqueues a grid of `width` x `height` tasks, each for a team if this is a TEAM_KERNEL
  * (kernels/team.cl), or else for a work-item. The kernel's first argument is `output`, which takes

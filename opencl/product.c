@@ -11,6 +11,21 @@
 /* With fewer rows than this, a work-item would wait for its weights. */
 #define FEWEST_ROWS 48
 
+/* As in kernels/product.cl. */
+typedef struct {
+  cl_int rows, width, inputs, outputs, depth, stride, activation, room, parts;
+  cl_float epsilon;
+} Sizes;
+
+static Sizes sizes_of(int rows, const PtMatrix *matrix) {
+  return (Sizes){rows,
+                 matrix->inputs,
+                 matrix->inputs,
+                 matrix->outputs,
+                 pt_matrix_depth(matrix),
+                 pt_matrix_stride(matrix)};
+}
+
 /* The work-items of a launch: each takes one share of the panels and one of the rows. */
 typedef struct {
   int across, down;
@@ -46,17 +61,20 @@ static void multiply(PtBuffer *y, PtRows x, const PtMatrix *matrix, PtEpilogue e
                      Shares shares, int room) {
   g_atomic_pointer_add(&y->device->multiply_adds,
                        (gssize)x.rows * matrix->inputs * matrix->outputs);
-  int stride = pt_matrix_stride(matrix);
-  gsize each = (gsize)pt_pieces(x.rows, shares.down) * stride + whole_chunks(x.width) + PT_CHUNK;
+  Sizes sizes = sizes_of(x.rows, matrix);
+  sizes.width = x.width;
+  sizes.epsilon = x.epsilon;
+  sizes.activation = epilogue.activation;
+  sizes.room = room;
+  gsize each =
+      (gsize)pt_pieces(x.rows, shares.down) * sizes.stride + whole_chunks(x.width) + PT_CHUNK;
   g_autoptr(PtBuffer) scratch =
       matrix->precision == PT_PRECISION_F32 && !x.gain
           ? NULL
           : words_new(y->device, (gsize)shares.across * shares.down, each);
   PT_LAUNCH(pt_precision_kernel(SOURCES, "multiply", matrix->precision), shares.across, shares.down,
-            y, PT_IN(scratch), PT_IN(x.x), PT_IN(x.gain), PT_FLOAT(x.epsilon),
-            PT_IN(matrix->packed), PT_IN(epilogue.bias), PT_INT(epilogue.activation),
-            PT_IN(epilogue.residual), PT_INT(x.rows), PT_INT(x.width), PT_INT(matrix->inputs),
-            PT_INT(matrix->outputs), PT_INT(pt_matrix_depth(matrix)), PT_INT(stride), PT_INT(room));
+            y, PT_IN(scratch), PT_IN(x.x), PT_IN(x.gain), PT_IN(matrix->packed),
+            PT_IN(epilogue.bias), PT_IN(epilogue.residual), PT_STRUCT(sizes));
 }
 
 PtBuffer *pt_product(PtRows x, const PtMatrix *matrix, PtEpilogue epilogue) {
@@ -91,11 +109,13 @@ PtBuffer *pt_product_rectified(PtRows x, const PtMatrix *hidden, const PtBuffer 
   Shares shares = share_out(device, x.rows, pt_matrix_panels(sparse, device), MOST_ROWS);
   g_autoptr(PtBuffer) joined = words_new(device, (gsize)x.rows * shares.across,
                                          list_words(whole_chunks(sparse->inputs) + PT_CHUNK));
+  Sizes sizes = sizes_of(x.rows, sparse);
+  sizes.room = room;
+  sizes.parts = parts.across;
   PtBuffer *y = words_new(device, x.rows, sparse->outputs);
   PT_LAUNCH(pt_precision_kernel(SOURCES, "multiply_sparse", sparse->precision), shares.across,
-            shares.down, y, PT_IN(joined), PT_IN(lists), PT_INT(parts.across), PT_INT(room),
-            PT_IN(sparse->packed), PT_IN(epilogue.bias), PT_IN(epilogue.residual), PT_INT(x.rows),
-            PT_INT(sparse->inputs), PT_INT(sparse->outputs), PT_INT(pt_matrix_depth(sparse)));
+            shares.down, y, PT_IN(joined), PT_IN(lists), PT_IN(sparse->packed),
+            PT_IN(epilogue.bias), PT_IN(epilogue.residual), PT_STRUCT(sizes));
   return y;
 }
 

@@ -96,17 +96,19 @@ void pt_chronos_load_feed_forward(const PtChronos *self, PtLoader *loader, PtChr
   block->feed_forward = pt_load_feed_forward(loader, &source);
 }
 
-/* These blocks are f32, but for an embedding's large output layer, which is slow to read and is
- * bf16 in a narrower model. */
+/* These blocks are f32, but for their large layer, which is slow to read and is bf16 in a narrower
+ * model: an embedding's output or, where the CPU multiplies bf16, a head's hidden layer. */
 PtResidualBlock pt_chronos_load_residual_block(const PtChronos *self, PtLoader *loader,
                                                const char *name, int inputs, int outputs,
                                                const char *norm) {
+  PtPrecision large = MIN(self->precision, PT_PRECISION_BF16);
   PtFeedForwardSource source = {
       .hidden = pt_name("%s.hidden_layer", name),
       .output = pt_name("%s.output_layer", name),
-      .shape = {self->hidden_width, inputs, TRUE, .precision = PT_PRECISION_F32},
+      .shape = {self->hidden_width, inputs, TRUE,
+                .precision = norm && loader->device->target->bf16 ? large : PT_PRECISION_F32},
       .outputs = outputs,
-      .output_precision = norm ? PT_PRECISION_F32 : MIN(self->precision, PT_PRECISION_BF16),
+      .output_precision = norm ? PT_PRECISION_F32 : large,
       .activation = self->activation,
       .norm = pt_name("%s", norm ? norm : ""),
       .negligible = norm ? NEGLIGIBLE_IN_HEAD : 0,

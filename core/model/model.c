@@ -5,7 +5,7 @@
 #include "core/shipped.h"
 
 /* Raise this when loading derives other weights from the same checkpoint. */
-#define LOADER_VERSION "3"
+#define LOADER_VERSION "4"
 
 const char *const pt_model_files[] = {"config.json", "model.safetensors", NULL};
 

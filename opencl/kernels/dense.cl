@@ -53,12 +53,11 @@ INLINE void multiply_tile(sums totals[TILE_ROWS][TILE_VECTORS], int height, glob
 /* `scratch` is NULL if x can be read as it is. With `room`, y gets a list for each row and share of
  * the panels instead of the sums themselves. */
 kernel void multiply(global float *y, global uint *scratch, global const float *x,
-                     global const float *gain, float epsilon, global const uint *packed,
-                     global const float *bias, int activation, global const float *residual,
-                     int n_rows, int width, int inputs, int outputs, int depth, int stride,
-                     int room) {
-  Epilogue epilogue = {y, bias, residual, activation, outputs};
-  Share panels = share(PIECES(outputs, PANEL), 0), rows = share(n_rows, 1);
+                     global const float *gain, global const uint *packed, global const float *bias,
+                     global const float *residual, Sizes sizes) {
+  int width = sizes.width, depth = sizes.depth, stride = sizes.stride, room = sizes.room;
+  Epilogue epilogue = {y, bias, residual, sizes.activation, sizes.outputs};
+  Share panels = share(PIECES(sizes.outputs, PANEL), 0), rows = share(sizes.rows, 1);
   int count = rows.end - rows.first, n_tiles = PIECES(count, TALLEST);
   size_t panel_words = (size_t)PANEL * (depth + 2), spare = (PIECES(width, CHUNK) + 1) * CHUNK;
   size_t list_stride = get_global_size(0) * LIST_WORDS(room);
@@ -68,13 +67,13 @@ kernel void multiply(global float *y, global uint *scratch, global const float *
   x += (size_t)rows.first * width;
   if (scratch)
     scratch += (get_global_id(1) * get_global_size(0) + get_global_id(0)) *
-               (spare + PIECES(n_rows, get_global_size(1)) * stride);
+               (spare + PIECES(sizes.rows, get_global_size(1)) * stride);
   global uint *narrowed = scratch ? scratch + spare : (global uint *)x;
   for (size_t r = 0; r < count; r++) {
     if (r * LINES_A_ROW * 16 < panel_words)
       fetch_lines(panel + r * LINES_A_ROW * 16, LINES_A_ROW);
     if (scratch)
-      prepare(narrowed + r * stride, x + r * width, gain, epsilon, width, inputs,
+      prepare(narrowed + r * stride, x + r * width, gain, sizes.epsilon, width, sizes.inputs,
               (global float *)scratch);
     if (room)
       lists[(rows.first + r) * list_stride + LIST_LENGTH] = 0;

@@ -5,6 +5,16 @@
  */
 
 typedef struct {
+  int rows, width;     /* of x */
+  int inputs, outputs; /* of W */
+  int depth, stride;   /* the words of a narrowed row, and from one to the next */
+  int activation;
+  int room,
+      parts; /* of the lists between a dense product and a sparse one, and how many a row has */
+  float epsilon;
+} Sizes;
+
+typedef struct {
   int first, end;
 } Share;
 

@@ -53,12 +53,12 @@ INLINE void interleave(words w[PER_WORD]) {
 /* `lists` is what multiply() wrote with `room`. Rows pick their weights in no order that a
  * processor could foresee, so each panel is fetched whole while the one before is in use. */
 kernel void multiply_sparse(global float *y, global uint *scratch, global const uint *lists,
-                            int n_parts, int room, global const uint *packed,
-                            global const float *bias, global const float *residual, int n_rows,
-                            int inputs, int outputs, int depth) {
-  Epilogue epilogue = {y, bias, residual, NO_ACTIVATION, outputs};
-  Share panels = share(PIECES(outputs, SPARSE_PANEL), 0), rows = share(n_rows, 1);
-  scratch += (get_global_id(0) * n_rows + rows.first) * LIST_WORDS(JOINED_ROOM(inputs));
+                            global const uint *packed, global const float *bias,
+                            global const float *residual, Sizes sizes) {
+  int depth = sizes.depth;
+  Epilogue epilogue = {y, bias, residual, NO_ACTIVATION, sizes.outputs};
+  Share panels = share(PIECES(sizes.outputs, SPARSE_PANEL), 0), rows = share(sizes.rows, 1);
+  scratch += (get_global_id(0) * sizes.rows + rows.first) * LIST_WORDS(JOINED_ROOM(sizes.inputs));
   size_t panel_words = (size_t)SPARSE_PANEL * (depth + 2);
   global const uint *panel = packed + panels.first * panel_words, *ahead = panel;
   int lines = PIECES(panel_words / 16, rows.end - rows.first), turns = 1;
@@ -66,7 +66,7 @@ kernel void multiply_sparse(global float *y, global uint *scratch, global const 
   for (size_t row = rows.first; row < rows.end; row++) {
     ahead = fetch_lines(ahead, lines);
     global uint *list = next;
-    next = join(next, lists + row * n_parts * LIST_WORDS(room), n_parts, room);
+    next = join(next, lists + row * sizes.parts * LIST_WORDS(sizes.room), sizes.parts, sizes.room);
     turns += PIECES(list[LIST_LENGTH], PER_WORD);
   }
   lines = PIECES(panel_words / 16, turns);
