@@ -1,5 +1,5 @@
-/* The six backbones of LatentTSF. With B windows of N channels, each maps `series` [B N, L] to their
- * next steps, [B N, T]. */
+/* The six backbones of LatentTSF. With B windows of N channels, each maps `series` [B N, L] to
+ * their next steps, [B N, T]. */
 #pragma once
 
 #include "core/latent/layers.h"

@@ -9,7 +9,8 @@ void pt_affine_clear(PtAffine *layer) {
   pt_tensor_unref(layer->bias);
 }
 
-PtAffine pt_affine_claim(PtScope scope, const char *name, int inputs, int outputs, double constant) {
+PtAffine pt_affine_claim(PtScope scope, const char *name, int inputs, int outputs,
+                         double constant) {
   scope = pt_scope_enter(scope, name);
   double bound = 1 / sqrt(inputs);
   return (PtAffine){

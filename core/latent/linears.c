@@ -26,7 +26,8 @@ static PtTensor *through_average(const PtTensor *weight) {
 /* With the average M, W_t M x + W_r (x - M x) is one product, with W_r + (W_t - W_r) M. */
 PtTensor *pt_dlinear(PtLatentPass *pass) {
   int length = pass->series->columns;
-  g_auto(PtAffine) trend = pt_affine_claim(pass->scope, "trend", length, pass->horizon, 1.0 / length);
+  g_auto(PtAffine) trend =
+      pt_affine_claim(pass->scope, "trend", length, pass->horizon, 1.0 / length);
   g_auto(PtAffine) rest = pt_affine_claim(pass->scope, "rest", length, pass->horizon, 1.0 / length);
   g_autoptr(PtTensor) difference = pt_add(trend.weight, rest.weight, -1);
   g_autoptr(PtTensor) averaged = through_average(difference);

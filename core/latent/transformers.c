@@ -26,7 +26,8 @@ static PtTensor *add_norm(PtScope scope, const PtTensor *x, const PtTensor *resi
 static PtTensor *attend(PtLatentPass *pass, PtScope scope, const PtTensor *x,
                         const PtTensor *memory, int sequences) {
   int width = x->columns;
-  g_autoptr(PtTensor) queries = pt_affine_apply(scope, memory ? "q" : "qkv", x, (memory ? 1 : 3) * width);
+  g_autoptr(PtTensor) queries =
+      pt_affine_apply(scope, memory ? "q" : "qkv", x, (memory ? 1 : 3) * width);
   g_autoptr(PtTensor) answers =
       memory ? pt_affine_apply(scope, "kv", memory, 2 * width) : pt_tensor_ref(queries);
   g_autoptr(PtTensor) mixed =
@@ -52,12 +53,14 @@ static PtTensor *take_rows(const PtTensor *x, int length, int first, int end) {
 
 /* The first `kept` rows of each of the `runs` of x, each followed by the next `added` rows of
  * `more`, which start again once they are used up. */
-static PtTensor *append_rows(const PtTensor *x, int runs, int kept, const PtTensor *more, int added) {
+static PtTensor *append_rows(const PtTensor *x, int runs, int kept, const PtTensor *more,
+                             int added) {
   g_autoptr(GArray) indices = g_array_set_size(pt_indices_new(), runs * (kept + added));
   for (int run = 0, at = 0; run < runs; run++)
     for (int i = 0; i < kept + added; i++)
-      g_array_index(indices, int, at++) = i < kept ? run * (x->rows / runs) + i
-                                          : PT_OTHER_ROW((run * added + i - kept) % more->rows);
+      g_array_index(indices, int, at++) = i < kept
+                                              ? run * (x->rows / runs) + i
+                                              : PT_OTHER_ROW((run * added + i - kept) % more->rows);
   return pt_gather(x, more, indices);
 }
 
@@ -95,7 +98,7 @@ static PtTensor *embed_patches(const PtLatentPass *pass, const PtTensor *x, PtPa
 /* Adds sines and cosines of their places to the first `placed` tokens of each series. */
 static PtTensor *place_tokens(PtLatentPass *pass, const PtTensor *tokens, int placed) {
   int width = tokens->columns, count = tokens->rows / pass->series->rows;
-  g_autofree float *table = g_new0(float, (gsize)count * width);
+  g_autofree float *table = g_new0(float, (gsize)count *width);
   for (int place = 0, at = 0; place < placed; place++)
     for (int i = 0; i < width; i++)
       table[at++] = (float)(i % 2 ? cos : sin)(place / pow(10000, (double)(i - i % 2) / width));
@@ -107,8 +110,8 @@ static PtTensor *place_tokens(PtLatentPass *pass, const PtTensor *tokens, int pl
 static PtTensor *embed_series(PtLatentPass *pass, const PtTensor *x) {
   g_autoptr(PtTensor) own = pt_affine_apply(pass->scope, "series", x, pass->shape.width);
   g_autoptr(PtTensor) times = pt_affine_apply(pass->scope, "series", pass->calendar, own->columns);
-  g_autoptr(PtTensor) all =
-      append_rows(own, pass->windows, own->rows / pass->windows, times, times->rows / pass->windows);
+  g_autoptr(PtTensor) all = append_rows(own, pass->windows, own->rows / pass->windows, times,
+                                        times->rows / pass->windows);
   return pt_dropout(all, NULL, &pass->dropout);
 }
 
@@ -154,7 +157,8 @@ PtTensor *pt_itransformer(PtLatentPass *pass) {
   pt_tensor_replace(&x, embed_series(pass, x));
   pt_tensor_replace(&x, run_blocks(pass, x, pass->windows, NULL));
   pt_tensor_replace(&x, add_norm(pass->scope, x, NULL, &(PtDropout){0}));
-  pt_tensor_replace(&x, take_rows(x, x->rows / pass->windows, 0, pass->series->rows / pass->windows));
+  pt_tensor_replace(&x,
+                    take_rows(x, x->rows / pass->windows, 0, pass->series->rows / pass->windows));
   return read_out(pass, x, moments, &(PtDropout){0});
 }
 
@@ -162,9 +166,9 @@ PtTensor *pt_itransformer(PtLatentPass *pass) {
 PtTensor *pt_timexer(PtLatentPass *pass) {
   int size = pass->shape.patch, length = pass->series->columns, series = pass->series->rows;
   PtPatches cut = {length % size, size, size, length / size, 0};
-  g_autoptr(PtTensor) globals =
-      pt_scope_claim(pass->scope, (PtClaim){"globals", .rows = series / pass->windows,
-                                            .columns = pass->shape.width, .start = PT_START_NORMAL});
+  g_autoptr(PtTensor) globals = pt_scope_claim(
+      pass->scope, (PtClaim){"globals", .rows = series / pass->windows,
+                             .columns = pass->shape.width, .start = PT_START_NORMAL});
   g_autoptr(PtTensor) moments = pt_moments(pass->series, EPSILON);
   g_autoptr(PtTensor) x = pt_standardise(pass->series, moments);
   g_autoptr(PtTensor) context = embed_series(pass, x);

@@ -11,7 +11,8 @@
 
 gboolean pt_is_manifest(JsonObject *config);
 
-/* A LatentTSF's has the "model_type" latenttsf, no backbone, and "channels" (core/latent/channels.h).
+/* A LatentTSF's has the "model_type" latenttsf, no backbone, and "channels"
+ * (core/latent/channels.h).
  */
 gboolean pt_is_latent_manifest(JsonObject *config);
 JsonObject *pt_latent_manifest_new(void);

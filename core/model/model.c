@@ -28,7 +28,10 @@ PT_DEFINE_SHARED(PtModel, pt_model, model_clear)
 
 static char *locate_shipped(GError **error) {
   char *folder = pt_find_shipped("gst-pythia/models/pythia", "models/pythia");
-  return folder ? folder : pt_fail_null(error, PT_ERROR_MODEL, PT_DEFAULT_MODEL " is missing from the library's folder gst-pythia/models; install gst-pythia again");
+  return folder ? folder
+                : pt_fail_null(error, PT_ERROR_MODEL,
+                               PT_DEFAULT_MODEL " is missing from the library's folder "
+                                                "gst-pythia/models; install gst-pythia again");
 }
 
 char *pt_model_locate(const char *name, PtProgress progress, GError **error) {

@@ -48,7 +48,7 @@ PtPlans pt_plans_new(const PtTokens *tokens, gboolean future_only) {
   gboolean grouped =
       tokens->options.always_grouped || pt_tokens_row(tokens, n_rows - 1)->group + 1 < (int)n_rows;
   PtPlans plans = {pt_attention_plan_new(), grouped ? pt_attention_plan_new() : NULL,
- grouped ? g_array_new(FALSE, FALSE, sizeof(int)) : NULL};
+                   grouped ? g_array_new(FALSE, FALSE, sizeof(int)) : NULL};
   g_autoptr(GArray) group = members_new();
   int number = 0;
   for (guint r = 0; r < n_rows; r++) {

@@ -23,7 +23,8 @@ typedef struct {
   double time_scale; /* steps to one unit of the time feature */
   gboolean arcsinh;
   gboolean prefixed;
-  gboolean empty_rows_anchor; /* for the prefix's position, a row with no value starts at its start */
+  gboolean
+      empty_rows_anchor; /* for the prefix's position, a row with no value starts at its start */
 } PtPatching;
 
 typedef struct {

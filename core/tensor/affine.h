@@ -7,5 +7,6 @@
  * packing and transposing, which would cost more than such a product. */
 PtTensor *pt_affine(const PtTensor *x, const PtTensor *weight, const PtTensor *bias, gboolean relu);
 
-/* The sum of the rows of `shares`, in the shape of `like`; NULL if either is. It has no gradient. */
+/* The sum of the rows of `shares`, in the shape of `like`; NULL if either is. It has no gradient.
+ */
 PtTensor *pt_sum_shares(const PtTensor *shares, const PtTensor *like);

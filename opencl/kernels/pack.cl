@@ -26,7 +26,8 @@ kernel void pack(global uint *packed, global const uint *rows, int outputs, int 
     global const uint *row = rows + output * stride;
     bool real = output < outputs;
     int vector = column / LANES, lane = column % LANES;
-    int slot = (vector / PER_WORD * LANES + lane / 4 * 4) * PER_WORD + vector % PER_WORD * 4 + lane % 4;
+    int slot =
+        (vector / PER_WORD * LANES + lane / 4 * 4) * PER_WORD + vector % PER_WORD * 4 + lane % 4;
     int total = 0;
     for (int k = 0; k < depth * PER_WORD; k++) {
       value weight = real ? ((global const value *)row)[k] : 0;

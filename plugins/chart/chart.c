@@ -174,12 +174,14 @@ void pt_chart_frame(PtChart *chart, const char *title, PtRange x, PtRange y) {
 
 void pt_chart_plane(PtChart *chart, const char *title, PtRange x, PtRange y) {
   double width = chart->right - chart->left, height = chart->bottom - chart->top;
-  double pixel = MAX((x.to - x.from) / (width - 2 * MARGIN), (y.to - y.from) / (height - 2 * MARGIN));
+  double pixel =
+      MAX((x.to - x.from) / (width - 2 * MARGIN), (y.to - y.from) / (height - 2 * MARGIN));
   PtPoint centre = {x.from / 2 + x.to / 2, y.from / 2 + y.to / 2};
   pixel = pixel > 0 ? pixel : 1 + fabs(centre.x) + fabs(centre.y);
   chart->x = (PtRange){centre.x - pixel * width / 2, centre.x + pixel * width / 2};
   chart->y = (PtRange){centre.y - pixel * height / 2, centre.y + pixel * height / 2};
-  cairo_rectangle(chart->cairo, floor(chart->left) + 0.5, floor(chart->top) + 0.5, floor(width), floor(height));
+  cairo_rectangle(chart->cairo, floor(chart->left) + 0.5, floor(chart->top) + 0.5, floor(width),
+                  floor(height));
   stroke(chart, GRID, 1);
   write_title(chart, title);
 }

@@ -24,8 +24,8 @@ static gboolean decode(const PtLatentDecode *self, GstBuffer *batch, const char 
                        const char *to, GError **error) {
   const PtModel *model = pt_batch_get(batch, "model");
   const PtTensor *observations = pt_batch_get(batch, "observations");
-  g_autoptr(PtTensor) y =
-      pt_latent_decode(model->store, pt_batch_get(batch, from), self->hidden, observations->columns);
+  g_autoptr(PtTensor) y = pt_latent_decode(model->store, pt_batch_get(batch, from), self->hidden,
+                                           observations->columns);
   pt_batch_set(batch, to, pt_tensor_get_type(), y);
   return pt_buffer_check(y->buffer, error);
 }
@@ -46,7 +46,9 @@ static const PtStageInfo info = {
     .title = "LatentTSF decoder",
     .description = "Maps latent states back to channels",
     .flow = PT_FLOW_FILTER,
-    .reads = {{"latents", "latentencode"}, {"observations", "latentscale"}, {"model", "latentscale"}},
+    .reads = {{"latents", "latentencode"},
+              {"observations", "latentscale"},
+              {"model", "latentscale"}},
     .writes = "estimates,reconstruction",
     .in_chain = TRUE,
     .properties = properties,

@@ -20,12 +20,12 @@ typedef struct {
 
 static const PtProperty properties[] = {
     {"width", PT_INTEGER, FIELD(width), "0",
-     "The size of a latent state; 0 is 32 to 512, by the number of channels", 0, PT_MAX_LATENT_WIDTH,
-     .record = PT_RECORD_SHAPE},
+     "The size of a latent state; 0 is 32 to 512, by the number of channels", 0,
+     PT_MAX_LATENT_WIDTH, .record = PT_RECORD_SHAPE},
     {"hidden", PT_INTEGER, FIELD(hidden), "0", "The size of the hidden layer; 0 is twice the width",
      0, PT_MAX_LATENT_WIDTH, .record = PT_RECORD_SHAPE},
-    {"rectify", PT_BOOLEAN, FIELD(rectify), "true", "End with a ReLU, so that no latent is negative",
-     .record = PT_RECORD_SHAPE},
+    {"rectify", PT_BOOLEAN, FIELD(rectify), "true",
+     "End with a ReLU, so that no latent is negative", .record = PT_RECORD_SHAPE},
     {0},
 };
 

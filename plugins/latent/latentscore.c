@@ -35,7 +35,8 @@ static void add_errors(PtLatentScore *self, const PtForecast *forecast, int medi
       double outcome = pt_window_outcome(window, row)[step];
       if (isnan(outcome))
         continue;
-      double miss = (pt_forecast_at(forecast, row, step)[median] - outcome) / forecast->deviations[row];
+      double miss =
+          (pt_forecast_at(forecast, row, step)[median] - outcome) / forecast->deviations[row];
       self->squared += miss * miss;
       self->absolute += fabs(miss);
       self->count++;
@@ -58,9 +59,10 @@ static gboolean finish(gpointer stage, GError **error) {
   if (self->count == 0)
     return pt_fail(error, PT_ERROR_PIPELINE, "latentscore got no window with an outcome");
   char mse[G_ASCII_DTOSTR_BUF_SIZE], mae[G_ASCII_DTOSTR_BUF_SIZE];
-  char *line = g_strdup_printf("%s MSE %s, MAE %s\n", self->label,
-                               g_ascii_formatd(mse, sizeof mse, "%.4f", self->squared / self->count),
-                               g_ascii_formatd(mae, sizeof mae, "%.4f", self->absolute / self->count));
+  char *line =
+      g_strdup_printf("%s MSE %s, MAE %s\n", self->label,
+                      g_ascii_formatd(mse, sizeof mse, "%.4f", self->squared / self->count),
+                      g_ascii_formatd(mae, sizeof mae, "%.4f", self->absolute / self->count));
   return pt_stage_push(self, gst_buffer_new_wrapped(line, strlen(line)));
 }
 
