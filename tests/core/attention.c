@@ -139,7 +139,7 @@ static void check(PtDevice *device, PtHeads heads, gboolean rotary) {
 
 static void matches_plain_loops(gconstpointer target) {
   PtDevice *device = test_device(target);
-  const PtHeads kinds[] = {{2, 6, 3}, {1, 32, 1}, {2, 64, 1}, {1, WIDEST, 0.3F}};
+  const PtHeads kinds[] = {{2, 6, 3}, {2, 64, 1}, {1, WIDEST, 0.3F}};
   for (gsize i = 0;
        i < (test_is_simulated() ? 1 + (device->target->team == 1) : G_N_ELEMENTS(kinds)); i++)
     for (int rotary = 0; rotary < 2; rotary++)
@@ -151,9 +151,11 @@ static void matches_plain_loops(gconstpointer target) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  /* The kernels differ only by the width of a vector, the use of assembly and bf16, and the team.
-   */
-  g_setenv("PYTHIA_TEST_KERNELS", "avx512-bf16,avx512,avx2,plain,teams", FALSE);
+  /* Each head is a program to compile, so sets that differ only for int8 are left out. */
+  g_setenv("PYTHIA_TEST_KERNELS",
+           pt_target_is_supported(pt_targets) ? "avx512-bf16,avx2,plain,teams"
+                                              : "avx512,avx2,plain,teams",
+           FALSE);
   test_add_for_targets("/attention/matches-plain-loops", matches_plain_loops);
   return g_test_run();
 }

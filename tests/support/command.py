@@ -17,6 +17,18 @@ PLUGINS = f"--gst-plugin-path={BUILD / 'plugins'}"
 # A program that was built without the sanitizers needs them preloaded to load our plugins.
 STOCK = {"LD_PRELOAD": os.environ["PYTHIA_PRELOAD"]} if os.environ.get("PYTHIA_PRELOAD") else {}
 
+USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+DRIVER_CACHE = {"POCL_CACHE_DIR": os.environ.get("POCL_CACHE_DIR", USER_CACHE / "pocl" / "kcache")}
+
+
+def own_cache(folder):
+    """The variables for a cache that is empty but for compiled kernels, which are slow to make."""
+    programs = USER_CACHE / "gst-pythia" / "programs"
+    programs.mkdir(parents=True, exist_ok=True)
+    (folder / "gst-pythia").mkdir(parents=True)
+    (folder / "gst-pythia" / "programs").symlink_to(programs)
+    return {"XDG_CACHE_HOME": folder} | DRIVER_CACHE
+
 
 def run(words, env=None, **options):
     """A hang fails the test, and so does a sanitizer's or GLib's complaint."""

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from tests.support.command import ROOT, assert_refused, pythia, rows_of
+from tests.support.command import DRIVER_CACHE, ROOT, assert_refused, pythia, rows_of
 from tests.support.models import make_model
 
 EXAMPLE = ROOT / "examples" / "load.csv"
@@ -46,7 +46,7 @@ def test_the_example_is_what_its_script_makes():
 
 
 def test_caches_are_disposable_and_never_stale(tmp_path):
-    env = {"XDG_CACHE_HOME": tmp_path / "cache"}
+    env = {"XDG_CACHE_HOME": tmp_path / "cache"} | DRIVER_CACHE
 
     def forecast(folder):
         return rows_of(pythia("forecast", EXAMPLE, "--model", folder, env=env))

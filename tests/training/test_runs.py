@@ -11,7 +11,15 @@ import time
 import numpy as np
 import pytest
 
-from tests.support.command import PYTHIA, assert_refused, launch, pythia, rows_of, values_of
+from tests.support.command import (
+    PYTHIA,
+    assert_refused,
+    launch,
+    own_cache,
+    pythia,
+    rows_of,
+    values_of,
+)
 from tests.support.models import REAL, SMALL, load_safetensors, make_model
 from tests.support.series import hours, wave, write_csv
 from tests.training import cases
@@ -180,7 +188,7 @@ def test_finetune_keeps_the_original_unless_it_gains(data, model, tmp_path):
 
 
 def test_the_state_cache_changes_no_bit(data, model, tmp_path):
-    env, runs = {"XDG_CACHE_HOME": tmp_path / "cache", "POCL_CACHE_DIR": None}, []
+    env, runs = own_cache(tmp_path / "cache"), []
     states = tmp_path / "cache" / "gst-pythia" / "states"
     for size in (0, 1, 1, 1):
         runs.append(tmp_path / f"run{len(runs)}")
