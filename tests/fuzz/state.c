@@ -15,7 +15,7 @@ static gboolean discard(gpointer count, PtWindow *window, G_GNUC_UNUSED GError *
 }
 
 static void go_on(PtLive *live, const PtSensor *sensor) {
-  g_autoptr(PtTable) table = pt_view_table(sensor, "fuzz", pt_split_list("y"), "");
+  g_autoptr(PtTable) table = pt_sensor_table(sensor, "fuzz", pt_split_list("y"), "");
   PtStamp stamp = {sensor->grid.anchor, pt_table_intern(table, sensor->id)};
   for (int i = 0; i < 3; i++) {
     stamp.time.time = sensor->clock + i * PT_SECOND;

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.support.command import DRIVER_CACHE, own_cache
+from tests.support.command import DRIVER_CACHE, USER_CACHE, own_cache
 from tests.text.cases import make_encoder
 from tests.text.probe import Element
 
