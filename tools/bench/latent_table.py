@@ -16,8 +16,9 @@ from typing import NamedTuple
 from tools.bench.rig import PYTHIA
 
 USUAL_WIDTH = 32
-WIDTHS = {"ETTh1": 32, "ETTh2": 64, "ETTm1": 32, "ETTm2": 64}
+WIDTHS = {"ETTh1": 32, "ETTh2": 64, "ETTm1": 32, "ETTm2": 64, "ETTh2-narrow": 32}
 HOURLY, HORIZONS = ("ETTh1", "ETTh2"), (96, 192, 336, 720)
+BY_HORIZON = (*HOURLY, "ETTh2-narrow")
 BACKBONES = ("dlinear", "itransformer", "timebase", "cmos", "timexer", "patchtst")
 RECIPES = ("original", "latenttsf")
 
@@ -35,18 +36,25 @@ class Cell(NamedTuple):
 ROWS = [(data, backbone) for data in HOURLY for backbone in BACKBONES]
 ROWS += [("ETTm1", "dlinear"), ("ETTm2", "dlinear")]
 CELLS = [Cell(*row, recipe) for row in ROWS for recipe in RECIPES]
-CELLS += [Cell(data, "dlinear", "latenttsf", steps) for data in HOURLY for steps in HORIZONS[1:]]
+CELLS += [Cell(data, "dlinear", "latenttsf", steps) for data in BY_HORIZON for steps in HORIZONS]
+
+# The costliest runs are cut short, after so many epochs of 31 updates.
+CAPS = {
+    Cell("ETTh1", "patchtst", "latenttsf"): 30,
+    Cell("ETTh2", "patchtst", "latenttsf"): 4,
+    Cell("ETTh2", "timexer", "latenttsf"): 6,
+}
 
 
 def cost(cell: Cell) -> float:
     """Roughly, in epochs of DLinear on ETTh1."""
     wide = WIDTHS[cell.data] / USUAL_WIDTH
     each = {"timexer": 8 * wide, "patchtst": 10 * wide}.get(cell.backbone, cell.horizon / 96)
-    return each * (wide if cell.recipe == "latenttsf" else 0.25) * (1 if cell.data in HOURLY else 4)
+    return each * (wide if cell.recipe == "latenttsf" else 0.25) * (4 if "ETTm" in cell.data else 1)
 
 
 def train(recipe: str, data: str, files: Path, folder: Path, *words: object) -> str:
-    file = next(files.glob(f"{data}.csv*"))
+    file = next(files.glob(f"{data.removesuffix('-narrow')}.csv*"))
     command = [PYTHIA, "train", recipe, file, "-o", folder, "-q", *words]
     command += [f"width={WIDTHS[data]}"] * (WIDTHS[data] != USUAL_WIDTH)
     return subprocess.run(
@@ -60,6 +68,7 @@ def score(cell: Cell, files: Path, runs: Path) -> str:
     if not kept.exists():
         words: list[object] = ["--backbone", cell.backbone, "--horizon", cell.horizon]
         words += ["--model", runs / cell.data] * (cell.recipe == "latenttsf")
+        words += ["--steps", 31 * CAPS[cell]] if cell in CAPS else []
         kept.write_text(train(cell.recipe, cell.data, files, cell.folder(runs), *words))
     return kept.read_text()
 
@@ -71,7 +80,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
 
-    cells = sorted(CELLS, key=cost)
+    cells = sorted(set(CELLS), key=cost)
     with ThreadPoolExecutor(args.jobs) as pool:
         list(
             pool.map(lambda data: train("autoencoder", data, args.files, args.runs / data), WIDTHS)
@@ -88,7 +97,7 @@ def main() -> None:
         shown = " | ".join(f"{mse:.3f} / {mae:.3f}" for mse, mae in (before, after))
         print(f"| {' | '.join(row)} | {shown} | {after[0] / before[0] - 1:+.1%} |")
     print(f"\n| data | {' | '.join(map(str, HORIZONS))} | mean |\n|---|---|---|---|---|---|")
-    for data in HOURLY:
+    for data in BY_HORIZON:
         errors = [scores[Cell(data, "dlinear", "latenttsf", steps)][0] for steps in HORIZONS]
         shown = " | ".join(f"{mse:.3f}" for mse in [*errors, sum(errors) / len(errors)])
         print(f"| {data} | {shown} |")
