@@ -79,10 +79,11 @@ kernel void multiply(global float *y, global uint *scratch, global const float *
       lists[(rows.first + r) * list_stride + LIST_LENGTH] = 0;
   }
 
-  int ahead_step = min(PIECES(PANEL * 4, n_tiles), PANEL > 16 ? 128 : 64);
   for (int column = panels.first * PANEL; column < panels.end * PANEL; column += PANEL) {
     global const float *scales = (global const float *)panel + (size_t)depth * PANEL;
     global const char *ahead = (global const char *)(panel + panel_words);
+    bool last = column + PANEL == panels.end * PANEL;
+    int ahead_step = last ? 0 : min(PIECES(PANEL * 4, n_tiles), PANEL > 16 ? 128 : 64);
     for (int tiles = n_tiles, row = rows.first; tiles > 0;
          tiles--, ahead += (size_t)ahead_step * depth) {
       sums totals[TILE_ROWS][TILE_VECTORS];
