@@ -48,6 +48,9 @@ INLINE void interleave(words w[PER_WORD]) {
 #endif
 }
 
+/* At f32, fewer rows than this use so little of a panel that they had better wait for just that. */
+#define FEW_ROWS 20
+
 #define INPUT_VECTORS (SPARSE_PANEL / LANES / PER_WORD)
 
 /* `lists` is what multiply() wrote with `room`. Rows pick their weights in no order that a
@@ -61,7 +64,8 @@ kernel void multiply_sparse(global float *y, global uint *scratch, global const 
   scratch += (get_global_id(0) * sizes.rows + rows.first) * LIST_WORDS(JOINED_ROOM(sizes.inputs));
   size_t panel_words = (size_t)SPARSE_PANEL * (depth + 2);
   global const uint *panel = packed + panels.first * panel_words, *ahead = panel;
-  int lines = PIECES(panel_words / 16, rows.end - rows.first), turns = 1;
+  int fetched = PER_WORD == 1 && rows.end - rows.first < FEW_ROWS ? 0 : panel_words / 16;
+  int lines = PIECES(fetched, rows.end - rows.first), turns = 1;
   global uint *next = scratch;
   for (size_t row = rows.first; row < rows.end; row++) {
     ahead = fetch_lines(ahead, lines);
@@ -69,7 +73,7 @@ kernel void multiply_sparse(global float *y, global uint *scratch, global const 
     next = join(next, lists + row * sizes.parts * LIST_WORDS(sizes.room), sizes.parts, sizes.room);
     turns += PIECES(list[LIST_LENGTH], PER_WORD);
   }
-  lines = PIECES(panel_words / 16, turns);
+  lines = PIECES(fetched, turns);
 
   for (int p = panels.first; p < panels.end; p++, panel += panel_words) {
     global const uint *list = scratch, *last = panel + (p + 1 < panels.end ? 2 : 1) * panel_words;
