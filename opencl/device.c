@@ -145,3 +145,7 @@ PtDevice *pt_device_open(const char *choice, const char *target_name, GError **e
     opened = g_slist_prepend(opened, device);
   return device;
 }
+
+void pt_device_finish(PtDevice *device) {
+  clFinish(device->queue);
+}

@@ -38,3 +38,6 @@ const GPtrArray *pt_device_list(GError **error);
  * the list, or part of a name. `target` names a PtTarget; NULL means $PYTHIA_KERNELS, or else the
  * best. Not owned. */
 PtDevice *pt_device_open(const char *choice, const char *target, GError **error);
+
+/* Waits for all queued work. */
+void pt_device_finish(PtDevice *device);

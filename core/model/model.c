@@ -11,7 +11,11 @@ const char *const pt_model_files[] = {"config.json", "model.safetensors", NULL};
 
 static const PtBackboneClass *const backbones[] = {&pt_chronos2_class, &pt_chronos3_class};
 
+/* Work that nobody read may still be queued, and PoCL aborts if the process exits while it compiles
+ * a kernel for it. */
 static void model_clear(PtModel *model) {
+  if (model->store)
+    pt_device_finish(model->store->device);
   g_free(model->name);
   if (model->backbone)
     model->backbone->class->free(model->backbone);

@@ -90,7 +90,15 @@ def test_a_forecast_waits_once_a_batch(data, model):
         waits(forecast(data, model, "--covariates", "none", "--batch-size", size, env=counting()))
         for size in (2, 1)
     ]
-    assert counts == [1, 2]
+    assert counts == [1 + 1, 2 + 1]  # and once as the model is released
+
+
+def test_no_work_is_left_queued_at_the_end(data, model, tmp_path):
+    forecast(data, model, env=TEAMS)
+    line = f"filesrc location={data}/series.csv ! seriesparse ! serieswindow target=y ! pythiapatch model={model}"
+    (tmp_path / "unread.pipeline").write_text(f"{line} ! pythiaencode ! fakesink")
+    done = pythia("run", "-q", tmp_path / "unread.pipeline", env=counting())
+    assert done.stderr == "wait: clFinish\n"
 
 
 def test_training_waits_once_a_batch_and_once_an_update(data, model, tmp_path):

@@ -2,7 +2,7 @@
 
 tools/with-peers -m tools.bench.text
 
-Ours is a whole pipeline with an empty cache of vectors, less the same with one text.
+Ours is a whole pipeline with an empty cache of vectors, less the same with a full one.
 """
 
 import argparse
@@ -19,9 +19,9 @@ import torch
 from sentence_transformers import SentenceTransformer
 
 from tools.bench.rig import PYTHIA, ROOT
-from tools.bench.timing import MODEL, Timer, race, report, time_peer
+from tools.bench.timing import Timer, race, report, time_peer
 
-ENCODER = "intfloat/e5-small-v2"
+ENCODER = "intfloat/e5-small-v2"  # the shipped model's
 EVENTS_A_SERIES = 16
 
 
@@ -31,7 +31,7 @@ def read_texts(count: int, phrases_each: int) -> list[str]:
     return [" ".join(phrases[i::count][:phrases_each]) for i in range(count)]
 
 
-def time_pipeline(folder: Path, texts: list[str], precision: str) -> float:
+def write_inputs(folder: Path, texts: list[str]) -> None:
     ids = [f"s{i // EVENTS_A_SERIES}" for i in range(len(texts))]
     with open(folder / "events.csv", "w") as events, open(folder / "series.csv", "w") as series:
         csv.writer(events).writerows(
@@ -42,11 +42,13 @@ def time_pipeline(folder: Path, texts: list[str], precision: str) -> float:
         )
         rows = [(i, f"2024-01-0{day}", day**2) for i in dict.fromkeys(ids) for day in range(1, 9)]
         csv.writer(series).writerows([("id", "timestamp", "y"), *rows])
-    shutil.rmtree(folder / "gst-pythia" / "texts", ignore_errors=True)
+
+
+def time_pipeline(folder: Path, precision: str) -> float:
     description = (
         "filesrc location=series.csv ! seriesparse ! serieswindow events=events.csv"
-        f" ! pythiapatch model={MODEL}"
-        f" ! textembed encoder={ENCODER} precision={precision} ! fakesink"
+        f" ! pythiapatch ! pythiaencode ! pythiapredict ! textembed precision={precision}"
+        " ! pythiacontext ! pythiacorrect ! fakesink"
     )
     (folder / "text.pipeline").write_text(description)
     hub = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
@@ -57,7 +59,9 @@ def time_pipeline(folder: Path, texts: list[str], precision: str) -> float:
 
 
 def time_ours(folder: Path, texts: list[str], precision: str, _repeats: int) -> float:
-    return time_pipeline(folder, texts, precision) - time_pipeline(folder, texts[:1], precision)
+    write_inputs(folder, texts)
+    shutil.rmtree(folder / "gst-pythia" / "texts", ignore_errors=True)
+    return time_pipeline(folder, precision) - time_pipeline(folder, precision)
 
 
 def main() -> None:
