@@ -26,6 +26,7 @@
     <file>kernels/rows.cl</file>
     <file>kernels/scores.cl</file>
     <file>kernels/series.cl</file>
+    <file>kernels/short_attention.cl</file>
     <file>kernels/sparse.cl</file>
     <file>kernels/team.cl</file>
     <file>kernels/team_attention.cl</file>

@@ -36,9 +36,8 @@ static PtDropout next_mask(PtDropout *dropout) {
   return *dropout;
 }
 
-/* The kernels that have no heads share the program of the commonest width. */
 static PtKernel kernel(const char *name) {
-  return (PtKernel){"mask.cl dropout.cl", name, "-DHEAD=8"};
+  return (PtKernel){"mask.cl dropout.cl", name, NULL};
 }
 
 static PtTensor *drop(const PtTensor *x, const PtTensor *offsets, PtDropout mask) {
@@ -123,9 +122,9 @@ static void attention_backward(const PtTensor *y, const PtTensor *dy, PtTensor *
   g_autofree char *option = head_option(y, saved->heads);
   d[0] = pt_tensor_like(in[0]);
   d[1] = in[0] == in[1] ? NULL : pt_tensor_like(in[1]);
-  PT_LAUNCH(((PtKernel){"mask.cl dropout.cl", "drop_attend_backward", option}), saved->sequences, 1,
-            d[0]->buffer, PT_IN((d[1] ? d[1] : d[0])->buffer), PT_IN(dy->buffer), PT_IN(y->buffer),
-            ATTENTION(in[1], in[0], *saved));
+  PT_LAUNCH(((PtKernel){"mask.cl short_attention.cl", "drop_attend_backward", option}),
+            saved->sequences, 1, d[0]->buffer, PT_IN((d[1] ? d[1] : d[0])->buffer),
+            PT_IN(dy->buffer), PT_IN(y->buffer), ATTENTION(in[1], in[0], *saved));
   pt_inherit_failure(d);
 }
 
@@ -162,7 +161,7 @@ PtTensor *pt_dropout_attention(const PtTensor *queries, const PtTensor *memory, 
   Saved saved = {next_mask(dropout), pt_tensor_new(device, tiles, 2 * QUERIES_IN_TILE), sequences,
                  heads};
   g_autofree char *option = head_option(y, heads);
-  PT_LAUNCH(((PtKernel){"mask.cl dropout.cl", "drop_attend", option}), sequences, 1, y->buffer,
-            ATTENTION(queries, memory, saved));
+  PT_LAUNCH(((PtKernel){"mask.cl short_attention.cl", "drop_attend", option}), sequences, 1,
+            y->buffer, ATTENTION(queries, memory, saved));
   return record(y, attention_backward, (PtInputs){{memory, queries}}, saved);
 }

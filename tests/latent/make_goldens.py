@@ -43,7 +43,7 @@ def first_order():
 
 
 class Masks:
-    """The first batch's dropout, by the hash in kernels/dropout.cl."""
+    """The first batch's dropout, by the hash in kernels/mask.cl."""
 
     def __init__(self):
         ticket = draws(SEED, "batch 0 0")
