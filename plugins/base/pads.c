@@ -152,8 +152,7 @@ static gboolean activate_source(GstPad *pad, GstObject *parent, GstPadMode mode,
 void pt_stage_reset(PtStage *self) {
   pt_stage_private(self)->started = pt_stage_private(self)->failed = FALSE;
   pt_stage_private(self)->flow = GST_FLOW_OK;
-  if (pt_stage_info(self)->reset)
-    pt_stage_info(self)->reset(self);
+  pt_stage_tear_down(self, pt_stage_info(self)->reset);
 }
 
 static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *taken) {
@@ -188,13 +187,23 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *taken) {
   return gst_pad_event_default(pad, parent, g_steal_pointer(&event));
 }
 
+/* Waiting for the lock could deadlock with a close() that joins the thread that asks. */
+static gboolean answer(gpointer self, GstStructure *question) {
+  GRWLock *teardown = &pt_stage_private(self)->teardown;
+  if (!g_rw_lock_reader_trylock(teardown))
+    return FALSE;
+  gboolean answered = pt_stage_info(self)->answer(self, question);
+  g_rw_lock_reader_unlock(teardown);
+  return answered;
+}
+
 static gboolean answer_query(GstPad *pad, GstObject *parent, GstQuery *query) {
   const PtStageInfo *info = pt_stage_info(parent);
   gboolean custom = GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM;
   if (custom && reads_forecasts(info) &&
       gst_structure_has_name(gst_query_get_structure(query), PT_FORECASTS_QUESTION))
     return TRUE;
-  if (custom && info->answer && info->answer(parent, gst_query_writable_structure(query)))
+  if (custom && info->answer && answer(parent, gst_query_writable_structure(query)))
     return TRUE;
   return gst_pad_query_default(pad, parent, query);
 }

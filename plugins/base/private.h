@@ -10,6 +10,9 @@ typedef struct {
   guint64 given;       /* a bit for each property that the user set */
   GCancellable *stop;  /* of a live source */
   GstStructure *stats; /* doubles; the object lock guards it */
+  /* A bin closes a stage while those before it may still stream, and questions pass pads that are
+   * shut. So answer() holds this to read, and close() and reset() to write. */
+  GRWLock teardown;
   /* The stream lock guards these. */
   gboolean started; /* caps and a segment have gone downstream */
   gboolean failed;
@@ -24,6 +27,9 @@ static inline const PtStageInfo *pt_stage_info(gpointer self) {
 }
 
 const char *pt_element_factory_name(gpointer element);
+
+/* Calls a close() or reset(), which may be NULL, once no question is being answered. */
+void pt_stage_tear_down(PtStage *self, void (*step)(gpointer self));
 
 /* In pads.c. */
 void pt_stage_add_pads(PtStage *self);

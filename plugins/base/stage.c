@@ -46,9 +46,15 @@ static void get_stats(GObject *object, G_GNUC_UNUSED guint id, GValue *value,
   GST_OBJECT_UNLOCK(object);
 }
 
+void pt_stage_tear_down(PtStage *self, void (*step)(gpointer self)) {
+  g_rw_lock_writer_lock(&pt_stage_private(self)->teardown);
+  if (step)
+    step(self);
+  g_rw_lock_writer_unlock(&pt_stage_private(self)->teardown);
+}
+
 static void close_stage(PtStage *self) {
-  if (pt_stage_info(self)->close)
-    pt_stage_info(self)->close(self);
+  pt_stage_tear_down(self, pt_stage_info(self)->close);
   pt_stage_private(self)->opened = FALSE;
   g_clear_pointer(&pt_stage_private(self)->model, pt_model_unref);
 }
@@ -114,12 +120,14 @@ static void finalize(GObject *object) {
       g_free(G_STRUCT_MEMBER(char *, object, property->offset));
   g_object_unref(pt_stage_private(object)->stop);
   gst_structure_free(pt_stage_private(object)->stats);
+  g_rw_lock_clear(&pt_stage_private(object)->teardown);
   G_OBJECT_CLASS(pt_stage_parent_class)->finalize(object);
 }
 
 static void pt_stage_init(PtStage *self) {
   pt_stage_private(self)->stop = g_cancellable_new();
   pt_stage_private(self)->stats = gst_structure_new_empty("stats");
+  g_rw_lock_init(&pt_stage_private(self)->teardown);
 }
 
 static void pt_stage_class_init(PtStageClass *class) {

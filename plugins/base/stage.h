@@ -54,7 +54,8 @@ typedef struct {
   gboolean (*run)(gpointer self, GCancellable *stop, GError **error);
   /* At the end of the stream. */
   gboolean (*finish)(gpointer self, GError **error);
-  /* Fills in a question; FALSE passes it on. The stage may not be open yet. */
+  /* Fills in a question; FALSE passes it on. The stage may be closed, but does not close or
+   * reset meanwhile. */
   gboolean (*answer)(gpointer self, GstStructure *question);
   /* The media type of a PT_FLOW_FORMAT stage's bytes. */
   const char *(*media_type)(gpointer self);

@@ -66,12 +66,52 @@ static void a_copy_shares_values_but_not_names(void) {
   g_assert_null(pt_batch_get(batch, "more"));
 }
 
+typedef struct {
+  PtStage parent;
+  GAsyncQueue *asked, *closed;
+} Slow;
+
+static void close_slow(gpointer self) {
+  g_async_queue_push(((Slow *)self)->closed, self);
+}
+
+/* TRUE if the stage was left open while it waited. */
+static gboolean answer_slowly(gpointer self, G_GNUC_UNUSED GstStructure *question) {
+  g_async_queue_push(((Slow *)self)->asked, self);
+  return !g_async_queue_timeout_pop(((Slow *)self)->closed, 100 * G_TIME_SPAN_MILLISECOND);
+}
+
+static gpointer ask(gpointer stage) {
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(stage, "sink");
+  g_autoptr(GstQuery) query = gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty("q"));
+  return gst_pad_query(pad, query) ? stage : NULL;
+}
+
+static void does_not_close_while_it_answers(void) {
+  static const PtStageInfo info = {"Slow", "Answers slowly", .close = close_slow,
+                                   .answer = answer_slowly};
+  g_autoptr(GAsyncQueue) asked = g_async_queue_new(), closed = g_async_queue_new();
+  g_autoptr(GstElement) stage =
+      gst_object_ref_sink(g_object_new(pt_stage_register("Slow", sizeof(Slow), &info), NULL));
+  ((Slow *)stage)->asked = asked;
+  ((Slow *)stage)->closed = closed;
+  gst_element_set_state(stage, GST_STATE_READY);
+  g_async_queue_try_pop(closed);
+
+  GThread *asker = g_thread_new(NULL, ask, stage);
+  g_async_queue_pop(asked);
+  gst_element_set_state(stage, GST_STATE_NULL);
+  g_assert_nonnull(g_thread_join(asker));
+  g_assert_cmpint(g_async_queue_length(closed), ==, 1);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   gst_init(NULL, NULL);
   g_test_add_func("/stage/starts-afresh-after-a-flush", starts_afresh_after_a_flush);
   g_test_add_func("/stage/takes-new-properties-only-when-stopped",
                   takes_new_properties_only_when_stopped);
+  g_test_add_func("/stage/does-not-close-while-it-answers", does_not_close_while_it_answers);
   g_test_add_func("/batch/a-copy-shares-values-but-not-names", a_copy_shares_values_but_not_names);
   return g_test_run();
 }

@@ -13,6 +13,8 @@ BUILD = Path(os.environ.get("PYTHIA_BUILD", ROOT / "build")).resolve()
 DATA = ROOT.parent / "shared" / "data"
 PYTHIA = BUILD / "pythia"
 PLUGINS = f"--gst-plugin-path={BUILD / 'plugins'}"
+# Without --no-fault, a crash waits for a debugger.
+LAUNCHER = ["gst-launch-1.0", "-q", "--no-fault", PLUGINS]
 
 # A program that was built without the sanitizers needs them preloaded to load our plugins.
 STOCK = {"LD_PRELOAD": os.environ["PYTHIA_PRELOAD"]} if os.environ.get("PYTHIA_PRELOAD") else {}
@@ -52,7 +54,7 @@ def pythia(*words, **options):
 
 
 def launch(line, env=None, **options):
-    return run(["gst-launch-1.0", "-q", PLUGINS, *line.split()], env=STOCK | (env or {}), **options)
+    return run([*LAUNCHER, *line.split()], env=STOCK | (env or {}), **options)
 
 
 def rows_of(done):

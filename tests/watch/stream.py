@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.support.command import PLUGINS, STOCK, rows_of, run
+from tests.support.command import LAUNCHER, STOCK, rows_of, run
 from tests.support.series import hours, write_csv
 
 
@@ -29,7 +29,7 @@ def play(path, window, stages, output="", rules=None, blocksize=4096):
     line = f"filesrc location={path} blocksize={blocksize} ! seriesparse ! serieswindow {window} ! {stages}"
     alert = [] if rules is None else [f'rules="{rules}"']
     words = [*line.split(), *alert, *f"! forecastformat {output} ! fdsink".split()]
-    return run(["gst-launch-1.0", "-q", PLUGINS, *words], env=STOCK)
+    return run([*LAUNCHER, *words], env=STOCK)
 
 
 def columns(done, *names):
