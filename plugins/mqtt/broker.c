@@ -12,8 +12,6 @@
 #define PATIENCE 10
 #define FIRST_RETRY 0.1
 #define LAST_RETRY 5
-#define BRIEF_SESSION 600
-#define LASTING_SESSION (7 * 24 * 3600)
 
 /* The messages that the broker may send ahead of our acknowledgements. */
 #define UNACKNOWLEDGED 8192
@@ -86,19 +84,20 @@ static gpointer start_library(G_GNUC_UNUSED gpointer unused) {
   return NULL;
 }
 
-gboolean pt_broker_prepare(PtBroker *broker, const char *identity, GError **error) {
+static gboolean make_client(PtBroker *broker, GError **error) {
   static GOnce once = G_ONCE_INIT;
   g_once(&once, start_library, NULL);
   const PtNetAddress *address = broker->address;
+  const char *identity = broker->use.identity;
   g_autofree char *id = identity
                             ? g_strconcat("pythia", identity, NULL)
                             : g_strdup_printf("pythia%08x%08x", g_random_int(), g_random_int());
-  mosquitto_destroy(broker->client);
-  struct mosquitto *client = broker->client = mosquitto_new(id, false, broker);
+  struct mosquitto *client = mosquitto_new(id, broker->use.session == PT_SESSION_NONE, broker);
   if (!client)
     return pt_fail(error, PT_ERROR_NETWORK, "cannot make an MQTT client: %s", g_strerror(errno));
-  broker->lasting = identity != NULL;
-  broker->version_5 = TRUE;
+  mosquitto_destroy(broker->client);
+  broker->client = client;
+  broker->use.listen(client);
   /* This is what defers every write. */
   mosquitto_threaded_set(client, true);
   mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
@@ -171,8 +170,7 @@ static mosquitto_property *session_property(guint seconds) {
 
 /* Nothing is written after the broker has accepted, since messages may follow at once. */
 static int shake_hands(PtBroker *broker, GCancellable *stop) {
-  mosquitto_property *properties =
-      session_property(broker->lasting ? LASTING_SESSION : BRIEF_SESSION);
+  mosquitto_property *properties = session_property(broker->use.session);
   mosquitto_property_add_int32(&properties, MQTT_PROP_MAXIMUM_PACKET_SIZE, PT_MQTT_MAX_BYTES);
   mosquitto_int_option(broker->client, MOSQ_OPT_PROTOCOL_VERSION,
                        broker->version_5 ? MQTT_PROTOCOL_V5 : MQTT_PROTOCOL_V311);
@@ -202,13 +200,23 @@ static int attempt(PtBroker *broker, GCancellable *stop) {
   return status;
 }
 
-gboolean pt_broker_connect(PtBroker *broker, GCancellable *stop, GError **error) {
+/* Only a new client can ask for a clean session. */
+static gboolean fall_back(PtBroker *broker, GError **error) {
+  broker->version_5 = FALSE;
+  if (broker->use.session != PT_SESSION_BRIEF)
+    return TRUE;
+  broker->use.session = PT_SESSION_NONE;
+  return make_client(broker, error);
+}
+
+static gboolean connect_once(PtBroker *broker, GCancellable *stop, GError **error) {
   const char *name = broker->address->name;
   if (!knock(broker->address, stop, error))
     return FALSE;
   int status = attempt(broker, stop);
   if (broker->refusal == MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION) {
-    broker->version_5 = FALSE;
+    if (!fall_back(broker, error))
+      return FALSE;
     status = attempt(broker, stop);
   }
   pt_stage_gauge(broker->stage, "connected", !status);
@@ -226,6 +234,13 @@ gboolean pt_broker_connect(PtBroker *broker, GCancellable *stop, GError **error)
                                 : "if the port is for TLS, write mqtts://");
 }
 
+gboolean pt_broker_connect(PtBroker *broker, PtBrokerUse use, GCancellable *stop, GError **error) {
+  broker->use = use;
+  broker->version_5 = TRUE;
+  g_atomic_int_set(&broker->connected, FALSE);
+  return make_client(broker, error) && connect_once(broker, stop, error);
+}
+
 gboolean pt_broker_reconnect(PtBroker *broker, GCancellable *stop) {
   g_autofree char *said = NULL;
   double seconds = FIRST_RETRY;
@@ -235,7 +250,7 @@ gboolean pt_broker_reconnect(PtBroker *broker, GCancellable *stop) {
   while (!g_cancellable_is_cancelled(stop)) {
     g_autoptr(GError) error = NULL;
     wait_for(NULL, stop, (int)(1000 * seconds));
-    if (pt_broker_connect(broker, stop, &error)) {
+    if (connect_once(broker, stop, &error)) {
       pt_post_note(broker->stage, "the broker at %s is back", broker->address->name);
       return TRUE;
     }
@@ -252,7 +267,8 @@ gboolean pt_broker_reconnect(PtBroker *broker, GCancellable *stop) {
 void pt_broker_disconnect(PtBroker *broker) {
   if (!pt_broker_is_connected(broker))
     return;
-  mosquitto_property *end = broker->version_5 && !broker->lasting ? session_property(0) : NULL;
+  mosquitto_property *end =
+      broker->use.session == PT_SESSION_BRIEF ? session_property(PT_SESSION_NONE) : NULL;
   mosquitto_disconnect_v5(broker->client, MQTT_RC_NORMAL_DISCONNECTION, end);
   mosquitto_property_free_all(&end);
   mosquitto_loop_write(broker->client, 1);

@@ -41,6 +41,20 @@ typedef struct {
 
 /* clang-format on */
 
+/* How many seconds the broker is asked to keep the session of a client that has gone. A brief one
+ * is for reconnecting, and becomes none with 3.1.1, which could not end it. */
+typedef enum {
+  PT_SESSION_NONE = 0,
+  PT_SESSION_BRIEF = 600,
+  PT_SESSION_LASTING = 7 * 24 * 3600,
+} PtSession;
+
+typedef struct {
+  PtSession session;
+  const char *identity;                     /* of a lasting session, and borrowed */
+  void (*listen)(struct mosquitto *client); /* sets the callbacks of each new client */
+} PtBrokerUse;
+
 typedef struct {
   PtStage *stage; /* which posts its notes, and has its figures */
   PtNetAddress *address;
@@ -49,7 +63,8 @@ typedef struct {
   gboolean version_5;       /* rather than 3.1.1 */
 
   const PtBrokerSettings *settings;
-  gboolean secure, lasting;
+  PtBrokerUse use;
+  gboolean secure;
   int connected;   /* atomic */
   int refusal;     /* the reason code of the last CONNACK */
   char *complaint; /* the first error that the library logged during this attempt */
@@ -59,11 +74,9 @@ typedef struct {
 PtBroker *pt_broker_new(gpointer stage, const PtBrokerSettings *settings, GError **error);
 void pt_broker_free(PtBroker *broker);
 
-/* Makes `client`. With an `identity`, the broker is asked to keep its session after it has gone. */
-gboolean pt_broker_prepare(PtBroker *broker, const char *identity, GError **error);
-
-/* One attempt. Fails with no error if it was stopped. */
-gboolean pt_broker_connect(PtBroker *broker, GCancellable *stop, GError **error);
+/* Makes `client`, and tries once to connect. Fails with no error if it was stopped. With a brief
+ * session, this and reconnecting may replace `client`, so no other thread may use it. */
+gboolean pt_broker_connect(PtBroker *broker, PtBrokerUse use, GCancellable *stop, GError **error);
 
 /* After the connection is lost: tries until it is back or stopped. */
 gboolean pt_broker_reconnect(PtBroker *broker, GCancellable *stop);

@@ -70,6 +70,10 @@ static void on_publish(G_GNUC_UNUSED struct mosquitto *client, void *broker,
   change_waiting(self, -1);
 }
 
+static void set_callbacks(struct mosquitto *client) {
+  mosquitto_publish_v5_callback_set(client, on_publish);
+}
+
 static gpointer keep_connection(gpointer stage) {
   PtMqttSink *self = stage;
   while (!g_cancellable_is_cancelled(self->stop))
@@ -100,10 +104,8 @@ static gboolean open_sink(gpointer stage, GError **error) {
                    "cannot publish under \"%s\"; give a topic without + or #", path);
   self->stop = g_cancellable_new();
   self->waiting = 0;
-  if (!pt_broker_prepare(self->broker, NULL, error))
-    return FALSE;
-  mosquitto_publish_v5_callback_set(self->broker->client, on_publish);
-  if (!pt_broker_connect(self->broker, self->stop, error))
+  PtBrokerUse use = {PT_SESSION_NONE, .listen = set_callbacks};
+  if (!pt_broker_connect(self->broker, use, self->stop, error))
     return FALSE;
   self->thread = g_thread_new("mqtt", keep_connection, self);
   return TRUE;
@@ -141,11 +143,12 @@ static void append_levels(GString *topic, const char *name) {
       g_string_append_c(topic, (char)*c);
 }
 
-/* Until at most `most` messages wait, the deadline passes, or the broker is lost. */
+/* Until at most `most` messages wait, the deadline passes, the broker is lost or we stop. */
 static int wait_for_broker(PtMqttSink *self, int most, gint64 deadline) {
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(GST_ELEMENT(self), "sink");
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   while (self->waiting > most && pt_broker_is_connected(self->broker) &&
-         g_get_monotonic_time() < deadline)
+         !GST_PAD_IS_FLUSHING(pad) && g_get_monotonic_time() < deadline)
     g_cond_wait_until(&self->acknowledged, &self->lock, g_get_monotonic_time() + PT_SECOND / 10);
   return self->waiting;
 }

@@ -116,6 +116,11 @@ static void on_subscribe(G_GNUC_UNUSED struct mosquitto *client, void *broker,
                  self->granted ? "" : ", but only with QoS 0, which may lose samples");
 }
 
+static void set_callbacks(struct mosquitto *client) {
+  mosquitto_message_callback_set(client, on_message);
+  mosquitto_subscribe_callback_set(client, on_subscribe);
+}
+
 static void subscribe(PtMqttSource *self) {
   setsockopt(mosquitto_socket(self->broker->client), SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER},
              sizeof(int));
@@ -159,10 +164,11 @@ static gboolean push_round(PtMqttSource *self) {
     if (!pt_stage_push(self, batch))
       return FALSE;
   }
-  pt_stage_count(self, "messages_total", round.messages);
   pt_stage_count(self, "messages_repeated_total", round.repeated);
   pt_stage_count(self, "messages_ignored_total", round.ignored);
   pt_stage_count(self, "malformed_total", round.malformed);
+  /* Last, so that whoever sees a message counted also sees what became of it. */
+  pt_stage_count(self, "messages_total", round.messages);
   return TRUE;
 }
 
@@ -215,11 +221,9 @@ static gboolean run(gpointer stage, GCancellable *stop, GError **error) {
   self->own_topics = list_own_topics(self);
   self->messages = pt_messages_new(&self->reading);
   self->granted = 0;
-  if (!pt_broker_prepare(self->broker, gst_structure_get_string(state, "identity"), error))
-    return FALSE;
-  mosquitto_message_callback_set(self->broker->client, on_message);
-  mosquitto_subscribe_callback_set(self->broker->client, on_subscribe);
-  return pt_broker_connect(self->broker, stop, error) && receive(self, stop, error);
+  const char *identity = gst_structure_get_string(state, "identity");
+  PtBrokerUse use = {identity ? PT_SESSION_LASTING : PT_SESSION_BRIEF, identity, set_callbacks};
+  return pt_broker_connect(self->broker, use, stop, error) && receive(self, stop, error);
 }
 
 static void reset(gpointer stage) {

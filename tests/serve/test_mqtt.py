@@ -11,7 +11,7 @@ import threading
 
 import pytest
 
-from tests.support.command import assert_refused, pythia
+from tests.support.command import BUILD, assert_refused, pythia
 from tests.support.series import hours, wave
 from tools.bench.rig import Client, fetch, free_port, until
 
@@ -36,6 +36,18 @@ def listed(server):
         (item["id"], item["target"])
         for item in json.loads(fetch(f"{server.url}api/list"))["series"]
     }
+
+
+def await_forecast(server, name, origin):
+    """A forecast may start from the first few samples, so a count of them does not say which."""
+    until(lambda: (name, "value") in listed(server))
+    until(lambda: f'"origin":"{origin}"'.encode() in fetch(f"{server.url}api/series?id={name}"))
+
+
+def settle(server, broker):
+    """The metrics, once a last message shows that everything before it has been dealt with."""
+    publish(broker, [("plant/last", "{")])
+    return server.reach("malformed_total", 1)
 
 
 def subscribe(stream, broker, *words, topic="plant/#"):
@@ -85,8 +97,9 @@ def test_undated_retained_messages_and_our_own_are_skipped(stream, broker):
         server = subscribe(stream, broker, "-o", f"{broker.url}/out", topic="#")
         publish(broker, dated("new"))
         listener.receive()
-    counts = server.reach("messages_ignored_total", 2)
-    assert (counts["samples_total"], counts["malformed_total"]) == (21, 0)
+    counts = settle(server, broker)
+    assert (counts["samples_total"], counts["malformed_total"]) == (21, 1)
+    assert counts["messages_ignored_total"] >= 2 and "plant/last" in server.hear(".*and skipped")
 
 
 def test_results_equal_those_of_a_file(stream, broker, forecast, tmp_path):
@@ -132,7 +145,7 @@ def test_records_are_published_in_the_format_asked_for(stream, broker):
             stream, broker, "-o", broker.url, "--records=anomalies", "--format=influx"
         )
         publish(broker, dated("plant/a")[:-1])
-        server.reach("forecasts_total", 1)
+        await_forecast(server, "plant/a", TIMES[-2])
         publish(broker, dated("plant/a")[-1:])
         topic, line = listener.receive()
     assert topic == "pythia/anomalies/plant/a/value" and line.startswith("anomaly,id=plant/a,")
@@ -183,7 +196,8 @@ def test_a_password_is_used_and_never_shown(stream, start_broker, model, tmp_pat
         done = pythia("stream", source, "--model", model)
         assert_refused(done, "ann@", status=2)
         shown.append(done.stderr)
-    assert "s3" not in "".join([*shown, server.said, printed.stdout, printed.stderr, wrong.stderr])
+    shown += [server.said, printed.stdout.replace(str(BUILD), ""), printed.stderr, wrong.stderr]
+    assert "s3" not in "".join(shown)
 
 
 def test_tls_checks_the_broker_and_reconnects(stream, start_broker, model, tmp_path):
@@ -228,14 +242,17 @@ def test_an_absent_broker_or_a_bad_topic_is_an_error(model):
 
 
 class Relay:
-    """Passes connections on to a broker. While `deaf`, what the client says is lost; with `old`, it
-    turns MQTT 5 away as a 3.1.1 broker does."""
+    """Passes connections on to a broker. With `old`, it turns MQTT 5 away as a 3.1.1 broker does."""
 
     def __init__(self, broker, old=False):
         self.server = socket.create_server(("127.0.0.1", 0))
         self.url = f"mqtt://127.0.0.1:{self.server.getsockname()[1]}"
-        self.port, self.deaf, self.old = broker.port, False, old
+        self.port, self.old, self.hellos, self.deaf = broker.port, old, {}, set()
         threading.Thread(target=self.accept, daemon=True).start()
+
+    def go_deaf(self):
+        """What the present clients say from now on is lost."""
+        self.deaf = set(self.hellos)
 
     def accept(self):
         while True:
@@ -247,13 +264,14 @@ class Relay:
                 continue
             broker = socket.create_connection(("127.0.0.1", self.port))
             broker.sendall(hello)
-            for ends in ((client, broker, True), (broker, client, False)):
+            self.hellos[client] = hello
+            for ends in ((client, broker), (broker, client)):
                 threading.Thread(target=self.copy, args=ends, daemon=True).start()
 
-    def copy(self, source, sink, outward):
+    def copy(self, source, sink):
         with contextlib.suppress(OSError):
             while data := source.recv(65536):
-                sink.sendall(b"" if outward and self.deaf else data)
+                sink.sendall(b"" if source in self.deaf else data)
             sink.shutdown(socket.SHUT_WR)
 
 
@@ -263,9 +281,7 @@ def bare(count):
 
 
 def assert_stored(server, broker, count):
-    """A last message shows that everything before it has been dealt with."""
-    publish(broker, [("plant/last", "{")])
-    server.reach("malformed_total", 1)
+    settle(server, broker)
     assert server.reach("samples_stored_total", count)["samples_stored_total"] == count
 
 
@@ -276,15 +292,41 @@ def test_what_was_journalled_but_not_acknowledged_counts_once(
     broker = start_broker("allow_anonymous true\nmax_inflight_messages 0")
     relay = Relay(broker, old)
     server = subscribe(stream, relay, "--freq=1s", "--state", tmp_path / "state")
-    relay.deaf = True
+    relay.go_deaf()
     publish(broker, bare(count))
     server.reach("messages_total", count)
     server.stop(signal.SIGKILL)
-    relay.deaf = False
     publish(broker, bare(200))
     server = subscribe(stream, relay, "--freq=1s", "--state", tmp_path / "state")
     assert_stored(server, broker, count + 200)
     assert server.metrics()["messages_repeated_total"] == count
+
+
+def test_an_old_broker_is_left_no_session_without_a_state_folder(stream, broker):
+    relay = Relay(broker, old=True)
+    server = subscribe(stream, relay, "-o", relay.url)
+    publish(broker, dated("plant/a"))
+    server.reach("published_total", 1)
+    server.stop(signal.SIGKILL)
+    assert len(relay.hellos) == 2
+    for hello in relay.hellos.values():
+        with socket.create_connection(("127.0.0.1", broker.port)) as link:
+            link.sendall(hello.replace(b"MQTT\x04\x02", b"MQTT\x04\x00"))  # asks to resume
+            assert link.recv(4, socket.MSG_WAITALL) == b"\x20\x02\x00\x00"
+
+
+def test_results_that_were_not_acknowledged_are_sent_again(stream, broker):
+    relay = Relay(broker)
+    with Client(broker.port, "pythia/#") as listener:
+        server = subscribe(stream, broker, "-o", relay.url)
+        relay.go_deaf()
+        publish(broker, dated("plant/a"))
+        await_forecast(server, "plant/a", TIMES[-1])
+        for link in relay.deaf:
+            link.shutdown(socket.SHUT_RDWR)
+        while json.loads(listener.receive()[1])["origin"] != TIMES[-1]:
+            continue
+    assert server.stop() == 0
 
 
 def test_no_sample_is_lost_to_restarts_under_load(stream, start_broker, tmp_path):
@@ -320,7 +362,7 @@ def test_a_locked_or_full_state_folder_is_an_error_that_loses_nothing(
         "locked",
     )
     publish(broker, dated("plant/first"))
-    server.reach("forecasts_total", 1)
+    await_forecast(server, "plant/first", TIMES[-1])
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (20_000, 20_000))
     publish(broker, bare(3000))
     assert server.stop(None) == 1 and str(state) in server.said.splitlines()[-1]
