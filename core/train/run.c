@@ -68,7 +68,7 @@ static void remove_leftovers(const char *folder) {
   }
 }
 
-static PtRun *run_new(const char *folder) {
+PtRun *pt_run_new(const char *folder) {
   PtRun *run = g_new(PtRun, 1);
   *run = (PtRun){.folder = g_strdup(folder),
                  .state_path = g_build_filename(folder, "state.safetensors", NULL),
@@ -78,7 +78,7 @@ static PtRun *run_new(const char *folder) {
 }
 
 PtRun *pt_run_follow(const char *folder, GError **error) {
-  g_autoptr(PtRun) run = run_new(folder);
+  g_autoptr(PtRun) run = pt_run_new(folder);
   if (!g_file_test(run->state_path, G_FILE_TEST_EXISTS))
     return pt_fail_null(error, PT_ERROR_SETTING,
                         "%s cannot see the run in %s; choose a folder that every machine shares",
@@ -87,7 +87,7 @@ PtRun *pt_run_follow(const char *folder, GError **error) {
 }
 
 PtRun *pt_run_open(const char *folder, GError **error) {
-  g_autoptr(PtRun) run = run_new(folder);
+  g_autoptr(PtRun) run = pt_run_new(folder);
   gboolean begun = g_file_test(run->state_path, G_FILE_TEST_EXISTS);
   g_autofree char *config = g_build_filename(folder, "config.json", NULL);
   if (!begun && g_file_test(config, G_FILE_TEST_EXISTS))

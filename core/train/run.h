@@ -23,6 +23,9 @@ typedef struct {
   int setbacks; /* validations since then */
 } PtRun;
 
+/* A run at its start, which has touched no file. */
+PtRun *pt_run_new(const char *folder);
+
 /* Starts a run, or continues the one in `folder` and cuts its log back to its state. */
 PtRun *pt_run_open(const char *folder, GError **error);
 

@@ -21,6 +21,7 @@ typedef struct {
   PtStage parent;
   char *location, *learn;
   int seed;
+  gboolean rehearse;
   PtTrainerSettings settings;
 
   PtRun *run;
@@ -75,6 +76,9 @@ static const PtProperty properties[] = {
      "Stop after this many validations without a gain; 0 never does", 0, G_MAXINT},
     {"save-every", PT_REAL, TRAINER(save_every), "120",
      "Seconds between checkpoints, besides those at validations", 0, 1e9},
+    {"rehearse", PT_BOOLEAN, FIELD(rehearse),
+     .blurb =
+         "End at the first loss, which shows that the stages work, and leave the folder alone"},
     {0},
 };
 
@@ -117,9 +121,12 @@ static gboolean open_sink(gpointer stage, GError **error) {
   PtTrainSink *self = stage;
   if (!self->location)
     return pt_fail(error, PT_ERROR_SETTING, "trainsink needs a location, the folder for the run");
-  self->run = pt_check_rules(self->learn, error) && pt_find_ranks(self, error)
-                  ? open_run(self->location, error)
-                  : NULL;
+  if (!pt_check_rules(self->learn, error))
+    return FALSE;
+  if (self->rehearse)
+    self->run = pt_run_new(self->location);
+  else if (pt_find_ranks(self, error))
+    self->run = open_run(self->location, error);
   self->asked = self->scheduled = self->failed = FALSE;
   self->epoch_batches = self->held_batches = 0;
   return self->run != NULL;
@@ -147,7 +154,7 @@ static gboolean answer(gpointer stage, GstStructure *question) {
   if (gst_structure_has_name(question, PT_TRAINING_QUESTION)) {
     self->asked = TRUE;
     gst_structure_set(question, "learn", G_TYPE_STRING, self->learn, "seed", G_TYPE_INT, self->seed,
-                      "resume", G_TYPE_STRING, self->run->state_path, NULL);
+                      "resume", G_TYPE_STRING, self->rehearse ? NULL : self->run->state_path, NULL);
     return TRUE;
   }
   if (!gst_structure_has_name(question, PT_SCHEDULE_QUESTION))
@@ -248,7 +255,7 @@ static gboolean train(PtTrainSink *self, GstBuffer *batch, GError **error) {
 
 static gboolean process(gpointer stage, GstBuffer *batch, GError **error) {
   PtTrainSink *self = stage;
-  gboolean more = train(self, batch, error);
+  gboolean more = !self->rehearse && train(self, batch, error);
   self->failed = *error != NULL;
   return more;
 }

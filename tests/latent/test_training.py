@@ -111,15 +111,13 @@ def test_several_series_with_gaps_train_together(tmp_path):
         (["--backbone", "cmos", "period=50"], 2, "a shorter period"),
         (["--backbone", "timexer", "heads=5"], 2, "5 equal heads"),
         (["pred=0", "align=0"], 2, "needs a weight"),
+        (["--context", 1100], 1, "1050 steps for training"),
+        (["--backbone", "timexer", "autoencoder.width=10"], 2, "a width of 10"),
+        (["--backbone", "dliner"], 2, "dliner"),
     ],
 )
-def test_bad_settings_are_named(words, status, said, table, trained, tmp_path):
-    done = attempt(table, tmp_path, "--model", trained[0] / "autoencoder", *words)
-    assert_refused(done, said, status=status)
-
-
-def test_a_misspelt_backbone_is_refused_before_any_training(table, tmp_path):
-    assert_refused(attempt(table, tmp_path / "run", "--backbone", "dliner"), "dliner", status=2)
+def test_bad_settings_are_named_before_any_training(words, status, said, table, tmp_path):
+    assert_refused(attempt(table, tmp_path / "run", *words), said, status=status)
     assert not (tmp_path / "run").exists()
 
 

@@ -58,6 +58,19 @@ static gboolean run(const char *name, GHashTable *parameters, PtRunOptions optio
   return pt_run_description(description, parameters, options, error);
 }
 
+/* Finds the settings of stage 2 that do not fit the file or each other, before stage 1 is trained.
+ */
+static gboolean rehearse(GHashTable *parameters, GHashTable *stage_1, GError **error) {
+  const char *width = g_hash_table_lookup(stage_1, "width");
+  gboolean quiet = pt_console_is_quiet();
+  pt_parameters_set(parameters, "rehearse", width && *width ? width : "0");
+  pt_console_set_quiet(TRUE);
+  gboolean sound = run("latenttsf", parameters, (PtRunOptions){0}, error);
+  pt_console_set_quiet(quiet);
+  g_hash_table_remove(parameters, "rehearse");
+  return sound;
+}
+
 gboolean pt_train_latent(PtArguments *arguments, const char *recipe, GError **error) {
   GHashTable *parameters = arguments->parameters;
   PtRunOptions options = {.print_only = g_hash_table_remove(parameters, "print-pipeline")};
@@ -71,6 +84,7 @@ gboolean pt_train_latent(PtArguments *arguments, const char *recipe, GError **er
   pt_parameters_set(test, "model", g_hash_table_lookup(parameters, "folder"));
   pt_parameters_set(test, "part", part ? part : "test");
   return check(recipe, parameters, error) && check("latentscore", test, error) &&
+         (!stage_1 || options.print_only || rehearse(parameters, stage_1, error)) &&
          (!stage_1 || run(STAGE_1, stage_1, options, error)) &&
          run(recipe, parameters, options, error) &&
          (pt_cluster_rank() > 0 || run("latentscore", test, options, error));
