@@ -58,16 +58,24 @@ static gboolean follows(const PtWindow *before, const PtWindow *window, int step
          pt_steps_since(pt_window_place(before), window) == steps;
 }
 
+static gint64 total_length(const GPtrArray *windows) {
+  gint64 total = 0;
+  for (guint i = 0; i < windows->len; i++)
+    total += ((const PtWindow *)windows->pdata[i])->length;
+  return total;
+}
+
 PtTimeline *pt_timeline_of_steps(GPtrArray *windows, int rows, const PtWindow *before,
                                  gboolean horizon) {
   PtTimeline *self = timeline_new(windows, horizon);
-  int each = rows / (int)windows->len;
-  self->n_rows = each * (int)windows->len;
+  gboolean whole = !horizon && rows == total_length(windows);
   for (int i = 0; i < (int)windows->len; before = windows->pdata[i++]) {
     const PtWindow *window = windows->pdata[i];
+    int each = whole ? window->length : rows / (int)windows->len;
     int count = MIN(rows ? each : G_MAXINT, horizon ? window->horizon : window->length);
-    add_strand(self, horizon ? i * each : (i + 1) * each - count, count,
+    add_strand(self, self->n_rows + (horizon ? 0 : each - count), count,
                !horizon && follows(before, window, count));
+    self->n_rows += each;
   }
   return self;
 }

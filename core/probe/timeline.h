@@ -27,8 +27,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtTimeline, pt_timeline_free)
 PtTimeline *pt_timeline_of_patches(GPtrArray *windows, const PtTokens *tokens, int stride,
                                    gboolean horizon);
 
-/* A state for each step, as far as it is among the `rows` that the windows share equally; 0 means
- * every step. `before`, or NULL, came before the first window. */
+/* A state for each step, as far as it is among the `rows`, which hold the whole histories or are
+ * shared equally; 0 means every step. `before`, or NULL, came before the first window. */
 PtTimeline *pt_timeline_of_steps(GPtrArray *windows, int rows, const PtWindow *before,
                                  gboolean horizon);
 

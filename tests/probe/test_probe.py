@@ -219,3 +219,17 @@ def test_a_latenttsf(tmp_path):
     assert fast.stdout == best.stdout != ""
     done = pythia("run", "forecast", "-q", f"input={path}", f"model={words[4]}", "mirror=true")
     assert_refused(done, 'cannot take the view "mirror"', status=2)
+
+
+def test_an_autoencoder_alone(tmp_path):
+    path = write_csv(tmp_path / "plant.csv", {"time": hours(400)} | channels(400))
+    train(path, tmp_path / "model")
+
+    def probe(file, model, *words):
+        return findings(pythia("probe", file, "--model", tmp_path / model, "--format=json", *words))
+
+    assert probe(path, "model/autoencoder", "--context", CONTEXT) == probe(path, "model")
+    unequal = {f"s{rows}": {"time": hours(rows)} | channels(rows) for rows in (30, 100)}
+    found = probe(write_csv(tmp_path / "two.csv", stack(unequal)), "model/autoencoder")
+    seen, *parts = (np.transpose(list(channels(rows).values())) for rows in (400, 30, 100))
+    assert_traits(found["against"], [(p - seen[:280].mean(0)) / seen[:280].std(0) for p in parts])

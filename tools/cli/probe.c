@@ -1,3 +1,5 @@
+#include "core/model/manifest.h"
+#include "core/model/model.h"
 #include "tools/cli/forecast.h"
 
 static const PtOption options[] = {
@@ -14,7 +16,18 @@ static const PtOption options[] = {
     {0},
 };
 
+/* pythiaforecast would refuse it. */
+static gboolean is_autoencoder(const char *model) {
+  g_autofree char *path =
+      pt_model_is_latent(model) ? g_build_filename(model, "config.json", NULL) : NULL;
+  g_autoptr(JsonObject) manifest = path ? pt_json_load(path, NULL) : NULL;
+  g_autofree char *chain = manifest ? pt_manifest_chain(manifest) : NULL;
+  return g_strcmp0(chain, "latentencode,latentdecode") == 0;
+}
+
 static gboolean run(PtArguments *arguments, GError **error) {
+  if (is_autoencoder(g_hash_table_lookup(arguments->parameters, "model")))
+    pt_parameters_set(arguments->parameters, "autoencoder", "true");
   return pt_run_on_file(arguments, "probe", error);
 }
 
