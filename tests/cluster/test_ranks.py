@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -20,6 +21,8 @@ pytestmark = pytest.mark.skipif(
 )
 
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo"
+# Jobs share this folder by default, and one that ends can remove it under one that starts.
+MPIRUN += f" --mca orte_top_session_dir {tempfile.gettempdir()}/ompi.pythia.{os.getpid()}"
 # Open MPI never frees its components. It also waits twice for a second before it kills a rank.
 ENV = {"LSAN_OPTIONS": "detect_leaks=0", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
 
@@ -140,6 +143,7 @@ def test_a_stopped_rank_loses_no_update(data, model, tmp_path):
         "env",
         *(f"{k}={v}" for k, v in STOCK.items()),
         "gst-launch-1.0",
+        "--no-fault",
         PLUGINS,
         *line.split(),
     ]

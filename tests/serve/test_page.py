@@ -63,6 +63,7 @@ def test_names_and_events_stay_text(stream, page, tmp_path):
     server = stream("-", "--horizon", 4, "--alert", "q0.9>-1000", "-o", tmp_path / "out.csv")
     events = [{"id": name, "time": hours(20)[17], "text": name} for name in NASTY]
     feed(server, events + [record for name in NASTY for record in samples(name)])
+    server.reach("forecasts_total", 20 * len(NASTY))
     page.visit(server.url)
     page.wait_for("#count", "3 series")
     for i, name in enumerate(sorted(NASTY)):

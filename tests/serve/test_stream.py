@@ -103,6 +103,7 @@ def test_tcp_listens_or_connects(stream):
     until(listening.is_healthy)
     with socket.create_connection(("127.0.0.1", port)) as link:
         link.sendall(TEXT.encode())
+        listening.reach("samples_total", 40)
         assert listening.reach("forecasts_total", 1)["samples_total"] == 40
     with socket.create_server(("127.0.0.1", 0)) as gateway:
         connecting = stream(f"tcp://:{gateway.getsockname()[1]}/connect")

@@ -144,6 +144,8 @@ def test_clients_that_stall_or_vanish_hold_nothing_up(server):
     post = f"POST /forecast HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(SMALL)}\r\n\r\n"
     for _ in range(4):
         open_with(post + SMALL).close()
+    # Requests are answered in turn, so those four have then given up their places.
+    assert ask(server, "/forecast", SMALL)[0] == 200
     with contextlib.ExitStack() as stack:
         for _ in range(12):
             stack.enter_context(open_with(post))
@@ -166,7 +168,7 @@ def test_it_shows_the_forecast_that_it_prints(stream, tmp_path):
     shown = json.loads(ask(server, "/api/series?target=y")[1])
     for line in ask(server, "/metrics")[1].splitlines():
         assert re.fullmatch(r"# TYPE pythia_\w+ (counter|gauge)|pythia_\w+ [-+.e\d]+", line)
-    assert server.metrics()["samples_total"] == 50 and server.stop() == 0
+    assert server.reach("samples_total", 50)["samples_total"] == 50 and server.stop() == 0
     printed = [json.loads(line) for line in (tmp_path / "out").read_text().splitlines()[-4:]]
     assert shown["history"] == {"timestamps": hours(50), "values": list(wave(50))}
     assert shown["forecast"]["q0.9"] == [row["q0.9"] for row in printed]
