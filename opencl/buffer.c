@@ -1,5 +1,7 @@
 #include "opencl/buffer.h"
 
+#include "opencl/relay.h"
+
 #define LARGEST_POOLED ((gsize)256 << 20)
 #define LARGEST_QUEUED ((gsize)1 << 20)
 
@@ -121,6 +123,7 @@ gboolean pt_buffer_check(const PtBuffer *buffer, GError **error) {
 }
 
 GBytes *pt_buffer_read(const PtBuffer *buffer, GError **error) {
+  pt_relay_flush(buffer->device);
   if (!pt_buffer_check(buffer, error))
     return NULL;
   void *data = g_aligned_alloc(1, buffer->size, PT_BUFFER_ALIGNMENT);

@@ -1,5 +1,7 @@
 #include "opencl/device.h"
 
+#include "opencl/relay.h"
+
 #include <string.h>
 
 #define MAX_HANDLES 64
@@ -118,6 +120,7 @@ static PtDevice *device_new(const PtDeviceInfo *info, const PtTarget *target, GE
       .programs = g_hash_table_new(g_str_hash, g_str_equal),
   };
   g_mutex_init(&device->pool_lock);
+  g_mutex_init(&device->relay_lock);
   g_mutex_init(&device->launch_lock);
   return device;
 }
@@ -147,5 +150,6 @@ PtDevice *pt_device_open(const char *choice, const char *target_name, GError **e
 }
 
 void pt_device_finish(PtDevice *device) {
+  pt_relay_flush(device);
   clFinish(device->queue);
 }

@@ -11,6 +11,8 @@ typedef struct {
   guint64 memory;
 } PtDeviceInfo;
 
+typedef struct PtRelay PtRelay;
+
 /* A context with one in-order queue, shared by the whole process and never closed. */
 typedef struct {
   const PtDeviceInfo *info;
@@ -24,6 +26,9 @@ typedef struct {
   gsize lent_bytes; /* of pooled sizes, in use; pool_lock */
   gsize pool_limit; /* grows to half more than was ever lent; pool_lock */
   gboolean pooling;
+
+  GMutex relay_lock; /* taken before the other two */
+  PtRelay *relay;    /* products that wait for their launch, or NULL; relay_lock */
 
   GMutex launch_lock;   /* held from setting a kernel's arguments to enqueueing it */
   GHashTable *programs; /* "file options" -> program; launch_lock */

@@ -22,6 +22,7 @@
     <file>kernels/peak.cl</file>
     <file>kernels/precision.cl</file>
     <file>kernels/product.cl</file>
+    <file>kernels/relay.cl</file>
     <file>kernels/repack.cl</file>
     <file>kernels/rows.cl</file>
     <file>kernels/scores.cl</file>

@@ -1,6 +1,7 @@
 #include "opencl/launch.h"
 
 #include "opencl/program.h"
+#include "opencl/relay.h"
 
 typedef struct {
   cl_program handle;
@@ -63,8 +64,8 @@ gboolean pt_launch_inherit(PtBuffer *output, const PtBuffer *input) {
   return !output->error;
 }
 
-void pt_launch(PtKernel kernel, gsize width, gsize height, PtBuffer *output, const PtArg *args,
-               guint n_args) {
+void pt_launch_at_once(PtKernel kernel, gsize width, gsize height, PtBuffer *output,
+                       const PtArg *args, guint n_args) {
   for (guint i = 0; i < n_args; i++)
     if (args[i].kind == PT_ARG_BUFFER)
       pt_launch_inherit(output, args[i].buffer);
@@ -86,4 +87,10 @@ void pt_launch(PtKernel kernel, gsize width, gsize height, PtBuffer *output, con
     status = clEnqueueNDRangeKernel(device->queue, found->handle, 2, NULL, grid,
                                     found->team || device->info->cpu ? group : NULL, 0, NULL, NULL);
   pt_cl_check(status, "launch a kernel", &output->error);
+}
+
+void pt_launch(PtKernel kernel, gsize width, gsize height, PtBuffer *output, const PtArg *args,
+               guint n_args) {
+  pt_relay_flush(output->device);
+  pt_launch_at_once(kernel, width, height, output, args, n_args);
 }

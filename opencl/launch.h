@@ -38,6 +38,10 @@ typedef struct {
 void pt_launch(PtKernel kernel, gsize width, gsize height, PtBuffer *output, const PtArg *args,
                guint n_args);
 
+/* The same, ahead of any products that wait in a relay (relay.h). */
+void pt_launch_at_once(PtKernel kernel, gsize width, gsize height, PtBuffer *output,
+                       const PtArg *args, guint n_args);
+
 /* Passes the failure of `input`, if any, to `output`. TRUE while `output` is sound. */
 gboolean pt_launch_inherit(PtBuffer *output, const PtBuffer *input);
 

@@ -8,6 +8,7 @@ opencl_sources = files(
   'peak.c',
   'product.c',
   'program.c',
+  'relay.c',
   'target.c',
 )
 opencl_sources += gnome.compile_resources('kernels', 'kernels.gresource.xml', c_name: 'pt_kernels')

@@ -1,5 +1,4 @@
-/* The dense product. A work-item first narrows its rows into its own part of `scratch`, so that a
- * product is one launch. */
+/* The dense product. A work-item first narrows the rows into its scratch. */
 
 /* The optional RMS norm, then the narrowing. With fewer `inputs` than `width`, the channels that
  * have no gain are left out, by way of `spare`. */
@@ -50,39 +49,34 @@ INLINE void multiply_tile(sums totals[TILE_ROWS][TILE_VECTORS], int height, glob
 /* How much of the first panel is fetched while each row is narrowed. */
 #define LINES_A_ROW 32
 
-/* `scratch` is NULL if x can be read as it is. With `room`, y gets a list for each row and share of
- * the panels instead of the sums themselves. */
-kernel void multiply(global float *y, global uint *scratch, global const float *x,
-                     global const float *gain, global const uint *packed, global const float *bias,
-                     global const float *residual, Sizes sizes) {
+/* With `room`, y gets a list for each row and part instead of the sums themselves. */
+INLINE void multiply_dense(Step step, Sizes sizes, Task task) {
   int width = sizes.width, depth = sizes.depth, stride = sizes.stride, room = sizes.room;
-  Epilogue epilogue = {y, bias, residual, sizes.activation, sizes.outputs};
-  Share panels = share(PIECES(sizes.outputs, PANEL), 0), rows = share(sizes.rows, 1);
+  Epilogue epilogue = {step.y, step.bias, step.residual, sizes.activation, sizes.outputs};
+  Share panels = share(PIECES(sizes.outputs, PANEL), task.part, sizes.parts), rows = task.rows;
   int count = rows.end - rows.first, n_tiles = PIECES(count, TALLEST);
   size_t panel_words = (size_t)PANEL * (depth + 2), spare = (PIECES(width, CHUNK) + 1) * CHUNK;
-  size_t list_stride = get_global_size(0) * LIST_WORDS(room);
-  global uint *lists = (global uint *)y + get_global_id(0) * LIST_WORDS(room);
-  global const uint *panel = packed + panels.first * panel_words;
+  size_t list_stride = sizes.parts * LIST_WORDS(room);
+  global uint *lists = (global uint *)step.y + task.part * LIST_WORDS(room);
+  global const uint *panel = step.packed + panels.first * panel_words;
 
-  x += (size_t)rows.first * width;
-  if (scratch)
-    scratch += (get_global_id(1) * get_global_size(0) + get_global_id(0)) *
-               (spare + PIECES(sizes.rows, get_global_size(1)) * stride);
-  global uint *narrowed = scratch ? scratch + spare : (global uint *)x;
-  for (size_t r = 0; r < count; r++) {
+  global const float *x = step.x + (size_t)rows.first * width;
+  bool narrows = PER_WORD > 1 || step.gain;
+  global uint *narrowed = narrows ? task.scratch + spare : (global uint *)x;
+  for (size_t r = 0; task.fresh && r < count; r++) {
     if (r * LINES_A_ROW * 16 < panel_words)
       fetch_lines(panel + r * LINES_A_ROW * 16, LINES_A_ROW);
-    if (scratch)
-      prepare(narrowed + r * stride, x + r * width, gain, sizes.epsilon, width, sizes.inputs,
-              (global float *)scratch);
-    if (room)
-      lists[(rows.first + r) * list_stride + LIST_LENGTH] = 0;
+    if (narrows)
+      prepare(narrowed + r * stride, x + r * width, step.gain, sizes.epsilon, width, sizes.inputs,
+              (global float *)task.scratch);
   }
+  for (int row = rows.first; room && row < rows.end; row++)
+    lists[row * list_stride + LIST_LENGTH] = 0;
 
   for (int column = panels.first * PANEL; column < panels.end * PANEL; column += PANEL) {
     global const float *scales = (global const float *)panel + (size_t)depth * PANEL;
     global const char *ahead = (global const char *)(panel + panel_words);
-    bool last = column + PANEL == panels.end * PANEL;
+    bool last = column + PANEL >= (task.goes_on ? sizes.outputs : panels.end * PANEL);
     int ahead_step = last ? 0 : min(PIECES(PANEL * 4, n_tiles), PANEL > 16 ? 128 : 64);
     for (int tiles = n_tiles, row = rows.first; tiles > 0;
          tiles--, ahead += (size_t)ahead_step * depth) {

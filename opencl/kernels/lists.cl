@@ -68,8 +68,8 @@ INLINE void list_sums(global uint *list, int room, Epilogue e, int column, const
 
 #define JOINED_ROOM(length) ((PIECES(length, CHUNK) + 1) * CHUNK)
 
-/* Joins the `n_parts` lists of a row into one, with its values narrowed. Returns its end. */
-INLINE global uint *join(global uint *list, global const uint *parts, int n_parts, int room) {
+/* Joins the `n_parts` lists of a row into one, with its values narrowed. */
+INLINE void join(global uint *list, global const uint *parts, int n_parts, int room) {
   int length = 0;
   for (int p = 0; p < n_parts; p++)
     length += parts[p * LIST_WORDS(room) + LIST_LENGTH];
@@ -91,5 +91,4 @@ INLINE global uint *join(global uint *list, global const uint *parts, int n_part
     store_chunk((global uint *)values, at, length, load16(at, values), 255 / peak, 0);
   list[LIST_LENGTH] = length;
   list[LIST_SCALE] = as_uint(peak / 255);
-  return list + LIST_WORDS(JOINED_ROOM(length));
 }

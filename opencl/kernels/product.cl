@@ -1,27 +1,41 @@
 /* y = activation(x W^T + bias) + residual, at the precision PER_WORD selects (precision.cl).
- * dense.cl and sparse.cl both build on this file and lists.cl.
- *
- * A work-item takes a share of the panels, along dimension 0, and of the rows, along dimension 1.
- */
+ * dense.cl and sparse.cl both build on this file and lists.cl, and relay.cl runs their tasks. */
+
+enum { DENSE, SPARSE };
 
 typedef struct {
-  int rows, width;     /* of x */
+  int kind;
+  int width;           /* of x */
   int inputs, outputs; /* of W */
   int depth, stride;   /* the words of a narrowed row, and from one to the next */
   int activation;
-  int room,
-      parts; /* of the lists between a dense product and a sparse one, and how many a row has */
+  int parts;       /* into which the panels fall */
+  int room, lists; /* of each list between two products, and how many a row has */
   float epsilon;
 } Sizes;
+
+typedef struct {
+  global float *y;
+  global const float *x, *residual;
+  global const uint *packed;
+  global const float *gain, *bias;
+} Step;
 
 typedef struct {
   int first, end;
 } Share;
 
-INLINE Share share(int count, int dimension) {
-  long item = get_global_id(dimension), items = get_global_size(dimension);
+INLINE Share share(long count, int item, int items) {
   return (Share){count * item / items, count * (item + 1) / items};
 }
+
+typedef struct {
+  Share rows;
+  int part;
+  global uint *scratch; /* the work-item's own */
+  bool fresh;           /* its last task was of another step or block */
+  bool goes_on;         /* it is likely to take the next part too */
+} Task;
 
 INLINE global const uint *fetch_lines(global const uint *from, int lines) {
   ROLLED

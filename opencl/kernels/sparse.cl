@@ -53,30 +53,32 @@ INLINE void interleave(words w[PER_WORD]) {
 
 #define INPUT_VECTORS (SPARSE_PANEL / LANES / PER_WORD)
 
-/* `lists` is what multiply() wrote with `room`. Rows pick their weights in no order that a
+/* x is what multiply_dense() wrote with `room`. Rows pick their weights in no order that a
  * processor could foresee, so each panel is fetched whole while the one before is in use. */
-kernel void multiply_sparse(global float *y, global uint *scratch, global const uint *lists,
-                            global const uint *packed, global const float *bias,
-                            global const float *residual, Sizes sizes) {
-  int depth = sizes.depth;
-  Epilogue epilogue = {y, bias, residual, NO_ACTIVATION, sizes.outputs};
-  Share panels = share(PIECES(sizes.outputs, SPARSE_PANEL), 0), rows = share(sizes.rows, 1);
-  scratch += (get_global_id(0) * sizes.rows + rows.first) * LIST_WORDS(JOINED_ROOM(sizes.inputs));
+INLINE void multiply_sparse(Step step, Sizes sizes, Task task) {
+  int depth = sizes.depth, n_panels = PIECES(sizes.outputs, SPARSE_PANEL);
+  Epilogue epilogue = {step.y, step.bias, step.residual, NO_ACTIVATION, sizes.outputs};
+  Share panels = share(n_panels, task.part, sizes.parts), rows = task.rows;
+  global const uint *lists = (global const uint *)step.x;
   size_t panel_words = (size_t)SPARSE_PANEL * (depth + 2);
-  global const uint *panel = packed + panels.first * panel_words, *ahead = panel;
+  global const uint *panel = step.packed + panels.first * panel_words, *ahead = panel;
   int fetched = PER_WORD == 1 && rows.end - rows.first < FEW_ROWS ? 0 : panel_words / 16;
   int lines = PIECES(fetched, rows.end - rows.first), turns = 1;
-  global uint *next = scratch;
+  global uint *next = task.scratch;
   for (size_t row = rows.first; row < rows.end; row++) {
-    ahead = fetch_lines(ahead, lines);
-    global uint *list = next;
-    next = join(next, lists + row * sizes.parts * LIST_WORDS(sizes.room), sizes.parts, sizes.room);
-    turns += PIECES(list[LIST_LENGTH], PER_WORD);
+    if (task.fresh) {
+      ahead = fetch_lines(ahead, lines);
+      join(next, lists + row * sizes.lists * LIST_WORDS(sizes.room), sizes.lists, sizes.room);
+    }
+    turns += PIECES(next[LIST_LENGTH], PER_WORD);
+    next += LIST_WORDS(JOINED_ROOM(next[LIST_LENGTH]));
   }
   lines = PIECES(fetched, turns);
 
   for (int p = panels.first; p < panels.end; p++, panel += panel_words) {
-    global const uint *list = scratch, *last = panel + (p + 1 < panels.end ? 2 : 1) * panel_words;
+    global const uint *list = task.scratch;
+    global const uint *last =
+        panel + (p + 1 < (task.goes_on ? n_panels : panels.end) ? 2 : 1) * panel_words;
     ahead = panel + panel_words;
     for (int row = rows.first; row < rows.end; row++) {
       int length = list[LIST_LENGTH];

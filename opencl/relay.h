@@ -1,0 +1,45 @@
+/* Products that follow one another on the same rows share a launch, since waking a driver's threads
+ * costs as much as a small product. kernels/relay.cl shares out the work. */
+#pragma once
+
+#include "opencl/matrix.h"
+
+/* As Sizes in kernels/product.cl. */
+typedef struct {
+  cl_int kind;
+  cl_int width, inputs, outputs, depth, stride, activation;
+  cl_int parts, room, lists;
+  cl_float epsilon;
+} PtSizes;
+
+enum { PT_STEP_DENSE, PT_STEP_SPARSE };
+
+/* As the fields of Step in kernels/product.cl. */
+enum {
+  PT_STEP_Y,
+  PT_STEP_X,
+  PT_STEP_RESIDUAL,
+  PT_STEP_PACKED,
+  PT_STEP_GAIN,
+  PT_STEP_BIAS,
+  PT_STEP_BUFFERS
+};
+
+/* How a product's rows fall into blocks, and how many threads each block needs. */
+typedef struct {
+  int rows, blocks, crew;
+} PtShares;
+
+typedef struct {
+  PtPrecision precision;
+  PtShares shares;
+  PtSizes sizes;
+  const PtBuffer *buffers[PT_STEP_BUFFERS]; /* NULL where there is none */
+  gsize row_words, spare_words;             /* of scratch: for each row of a block, and besides */
+} PtStep;
+
+/* Queues a product. Its y takes on any failure, by the time that the queue is next used. */
+void pt_relay_add(const PtStep *step);
+
+/* Launches the products that wait. Every other use of the queue starts with this. */
+void pt_relay_flush(PtDevice *device);
