@@ -37,18 +37,21 @@ static void end_stream(PtStage *self, GstEvent *eos) {
   gst_event_unref(eos);
 }
 
-static void remind(gpointer self) {
+/* A stage of a web request has left its pipeline by now, and has no bus. */
+static void remind(gpointer stage) {
+  g_autoptr(GstObject) self = stage;
   GstObject *top = self;
   while (GST_OBJECT_PARENT(top))
     top = GST_OBJECT_PARENT(top);
-  gst_bus_post(GST_ELEMENT_BUS(top), gst_message_new_eos(top));
+  if (GST_ELEMENT_BUS(top))
+    gst_bus_post(GST_ELEMENT_BUS(top), gst_message_new_eos(top));
 }
 
 /* gst-launch-1.0 answers an error by quitting its main loop. If the loop had not yet started, it
  * starts afterwards and would run for ever, so it is told from inside that the stream has ended. */
 static void remind_launcher(PtStage *self) {
   if (g_strcmp0(g_get_prgname(), "gst-launch-1.0") == 0)
-    g_timeout_add_once(REMINDER_MILLISECONDS, remind, self);
+    g_timeout_add_once(REMINDER_MILLISECONDS, remind, gst_object_ref(self));
 }
 
 /* The stream is ended here, since GST_FLOW_ERROR would make the source add an error of its own. */

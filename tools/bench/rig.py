@@ -1,5 +1,6 @@
 """A broker and a `pythia stream` on loopback, for the stream's benchmark and its tests."""
 
+import atexit
 import contextlib
 import getpass
 import os
@@ -35,8 +36,12 @@ def until(condition: Callable[[], T], what: Callable[[], object] = str) -> T:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return int(server.getsockname()[1])
+    """It stays bound, so nobody else is given it, but a server that names it may listen there."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    atexit.register(holder.close)
+    return int(holder.getsockname()[1])
 
 
 def fetch(request: str | urllib.request.Request) -> bytes:
