@@ -93,7 +93,7 @@ static PtBuffer *upload_in_turn(PtDevice *device, const void *data, gsize size) 
 }
 
 PtBuffer *pt_buffer_upload(PtDevice *device, const void *data, gsize size) {
-  if (device->target->team > 1 && size > 0 && size < LARGEST_QUEUED)
+  if (pt_device_has_teams(device) && size > 0 && size < LARGEST_QUEUED)
     return upload_in_turn(device, data, size);
   PtBuffer *buffer = buffer_new(device, size);
   allocate(buffer, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, size, data);

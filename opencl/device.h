@@ -44,5 +44,10 @@ const GPtrArray *pt_device_list(GError **error);
  * best. Not owned. */
 PtDevice *pt_device_open(const char *choice, const char *target, GError **error);
 
+/* Whether work-groups share each task (kernels/team.cl), as on a GPU. */
+static inline gboolean pt_device_has_teams(const PtDevice *device) {
+  return device->target->team > 1;
+}
+
 /* Waits for all queued work. */
 void pt_device_finish(PtDevice *device);

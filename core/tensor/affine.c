@@ -54,7 +54,7 @@ static void affine_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d)
 PtTensor *pt_affine(const PtTensor *x, const PtTensor *weight, const PtTensor *bias,
                     gboolean relu) {
   g_assert(x->columns == weight->columns);
-  if (pt_tensor_device(x)->target->team > 1 ||
+  if (pt_device_has_teams(pt_tensor_device(x)) ||
       (gint64)weight->rows * weight->columns >= PACKED_WEIGHTS) {
     g_autoptr(PtWeight) packed = pt_weight_follow((PtTensor **)&weight, 1, bias, PT_PRECISION_F32);
     return relu ? pt_linear_activated(x, packed, PT_ACTIVATION_RELU) : pt_linear(x, packed, NULL);

@@ -49,17 +49,13 @@ void pt_attention_plan_add_runs(PtAttentionPlan *plan, int first_query, int n_qu
   pt_attention_plan_add(plan, members, n_queries, members + n_queries, n_keys);
 }
 
-static gboolean by_teams(const PtDevice *device) {
-  return device->target->team > 1;
-}
-
 static int count_tasks(const PtBuffer *tasks) {
   return (int)(tasks->size / sizeof(Segment));
 }
 
 /* Splits each segment evenly by its queries or, `swapped`, by its keys, which then come first. */
 static PtBuffer *list_tasks(const PtAttentionPlan *plan, PtDevice *device, gboolean swapped) {
-  int most = by_teams(device) ? TEAM_TOKENS : MAX_QUERIES;
+  int most = pt_device_has_teams(device) ? TEAM_TOKENS : MAX_QUERIES;
   g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(Segment));
   for (guint i = 0; i < plan->segments->len; i++) {
     Segment task = g_array_index(plan->segments, Segment, i);
@@ -168,8 +164,8 @@ static void attention_backward(const PtTensor *y, const PtTensor *dy, PtTensor *
   PtDevice *device = pt_tensor_device(y);
   d[0] = in[0] == in[1] ? NULL : pt_tensor_zeros(device, in[0]->rows, in[0]->columns);
   d[1] = pt_tensor_zeros(device, in[1]->rows, in[1]->columns);
-  (by_teams(device) ? backward_by_teams : backward_by_segments)(y, dy, (d[0] ? d[0] : d[1])->buffer,
-                                                                d[1]->buffer);
+  (pt_device_has_teams(device) ? backward_by_teams : backward_by_segments)(
+      y, dy, (d[0] ? d[0] : d[1])->buffer, d[1]->buffer);
 }
 
 PtTensor *pt_attention_at(PtPrecision precision, const PtTensor *queries, const PtTensor *memory,
@@ -186,7 +182,7 @@ PtTensor *pt_attention_at(PtPrecision precision, const PtTensor *queries, const 
   /* The gradient computes the scores again at f32, so they must be the same here. */
   g_autofree char *options =
       kernel_options(heads, precision != PT_PRECISION_F32 && device->target->bf16 && !log_totals);
-  if (by_teams(device))
+  if (pt_device_has_teams(device))
     PT_LAUNCH(team_kernel("attend"), tasks, count_slabs(heads), y->buffer,
               PT_IN(pt_tensor_buffer(log_totals)), ARGUMENTS(inputs.of, plan->tasks, plan, heads),
               TEAM_ARGUMENTS(plan, heads));

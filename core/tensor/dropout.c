@@ -153,7 +153,7 @@ PtTensor *pt_dropout_attention(const PtTensor *queries, const PtTensor *memory, 
                                int heads, PtDropout *dropout) {
   PtDevice *device = pt_tensor_device(queries);
   int columns = memory->columns / (memory == queries ? 3 : 2), width = columns / heads;
-  if (device->target->team > 1)
+  if (pt_device_has_teams(device))
     return attend_by_teams(queries, memory, sequences,
                            (PtHeads){heads, width, 1 / sqrtf((float)width)}, next_mask(dropout));
   PtTensor *y = pt_tensor_new(device, queries->rows, columns);

@@ -101,16 +101,13 @@ static void linear_backward(const PtTensor *y, const PtTensor *dy, PtTensor **d)
   d[3] = pt_tensor_ref(dy);
 }
 
-/* A frozen weight's product takes the norm along, except where teams do norms better. */
-static gboolean norms_apart(const PtWeight *weight) {
-  return weight->gain && (weight->parts[0] || pt_tensor_device(weight->gain)->target->team > 1);
-}
-
+/* Fills in `rows`, which borrow the result. A norm that a gradient must pass stays apart. */
 static PtTensor *input_of(const PtWeight *weight, const PtTensor *x, PtRows *rows) {
-  PtTensor *input =
-      norms_apart(weight) ? pt_rms_norm(x, weight->gain, weight->epsilon) : pt_tensor_ref(x);
+  gboolean apart =
+      weight->gain && (weight->parts[0] || !pt_products_take_norms(pt_tensor_device(x)));
+  PtTensor *input = apart ? pt_rms_norm(x, weight->gain, weight->epsilon) : pt_tensor_ref(x);
   *rows = rows_of(input);
-  rows->gain = norms_apart(weight) ? NULL : pt_tensor_buffer(weight->gain);
+  rows->gain = apart ? NULL : pt_tensor_buffer(weight->gain);
   rows->epsilon = weight->epsilon;
   return input;
 }
@@ -147,7 +144,7 @@ PtTensor *pt_linear(const PtTensor *x, const PtWeight *weight, const PtTensor *r
 /* The gradient of a smooth activation needs the sums themselves. */
 PtTensor *pt_linear_activated(const PtTensor *x, const PtWeight *weight, PtActivation activation) {
   if (activation == PT_ACTIVATION_RELU ||
-      (!weight->parts[0] && pt_tensor_device(x)->target->team == 1))
+      (!weight->parts[0] && !pt_device_has_teams(pt_tensor_device(x))))
     return linear(x, weight, activation, NULL);
   g_autoptr(PtTensor) sums = pt_linear(x, weight, NULL);
   return pt_activate(sums, activation);

@@ -33,6 +33,11 @@ PtWeight *pt_weight_new(const PtTensor *values, const PtTensor *bias, PtPrecisio
 PtWeight *pt_weight_follow(PtTensor *const *parts, int count, const PtTensor *bias,
                            PtPrecision precision);
 
+/* Whether a frozen weight's product does its norm too. Only then may the matrix lack channels. */
+static inline gboolean pt_products_take_norms(const PtDevice *device) {
+  return !pt_device_has_teams(device);
+}
+
 /* A weight that owns `matrix.packed`. */
 PtWeight *pt_weight_take(PtMatrix matrix, const PtTensor *bias);
 

@@ -18,7 +18,7 @@ static PtKernel kernel(const char *name) {
 /* The columns alone would leave most of a GPU idle, so it sums blocks of rows, and then those. */
 static PtTensor *sum_blocks(const PtTensor *x, const PtTensor *factors) {
   PtDevice *device = pt_tensor_device(x);
-  int block = device->target->team > 1 ? SUMMED_ROWS : x->rows;
+  int block = pt_device_has_teams(device) ? SUMMED_ROWS : x->rows;
   PtTensor *y = pt_tensor_new(device, pt_pieces(x->rows, block), x->columns);
   PT_LAUNCH(kernel("sum_rows"), pt_pieces(x->columns, SUMMED_COLUMNS), y->rows, y->buffer,
             PT_IN(x->buffer), PT_IN(pt_tensor_buffer(factors)), PT_INT(x->rows), PT_INT(x->columns),

@@ -76,7 +76,7 @@ static GArray *plan_jobs(PtOptimiser *self, int *pieces) {
   g_autoptr(GPtrArray) parameters = pt_store_list(self->store);
   GArray *jobs = g_array_new(FALSE, FALSE, sizeof(Job));
   int piece =
-      self->store->device->target->team == 1 ? 16384 : 2048; /* as in kernels/optimiser.cl */
+      pt_device_has_teams(self->store->device) ? 2048 : 16384; /* as in kernels/optimiser.cl */
   int anchored = 0;
   for (guint i = 0; i < parameters->len; i++)
     anchored += ((PtParameter *)parameters->pdata[i])->anchor != NULL;

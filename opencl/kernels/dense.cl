@@ -50,7 +50,7 @@ INLINE void multiply_tile(sums totals[TILE_ROWS][TILE_VECTORS], int height, glob
 #define LINES_A_ROW 32
 
 /* With `room`, y gets a list for each row and part instead of the sums themselves. */
-INLINE void multiply_dense(Step step, Sizes sizes, Task task) {
+APART void multiply_dense(Step step, Sizes sizes, Task task) {
   int width = sizes.width, depth = sizes.depth, stride = sizes.stride, room = sizes.room;
   Epilogue epilogue = {step.y, step.bias, step.residual, sizes.activation, sizes.outputs};
   Share panels = share(PIECES(sizes.outputs, PANEL), task.part, sizes.parts), rows = task.rows;

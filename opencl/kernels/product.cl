@@ -1,6 +1,9 @@
 /* y = activation(x W^T + bias) + residual, at the precision PER_WORD selects (precision.cl).
  * dense.cl and sparse.cl both build on this file and lists.cl, and relay.cl runs their tasks. */
 
+/* Inlined into one kernel, the two products would crowd each other's sums out of the registers. */
+#define APART static __attribute__((noinline))
+
 enum { DENSE, SPARSE };
 
 typedef struct {

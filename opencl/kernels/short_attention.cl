@@ -2,14 +2,6 @@
  * that no sum runs across lanes. A GPU uses team_attention.cl instead. HEAD is the width of a
  * head, and its weights are dropped as mask.cl says. */
 
-INLINE float16 exp16(float16 x) {
-#if LANES == 16
-  return exp_negative(x);
-#else
-  return (float16)(exp_negative(x.lo), exp_negative(x.hi));
-#endif
-}
-
 /* As many of a head's channels as make whole vectors. */
 #if HEAD % 16 == 0
 #define PART 16
@@ -114,7 +106,7 @@ kernel void drop_attend(global float *y, global float *softmaxes, global const f
         most = LARGER(most, score);
       }
       for (size_t key = 0; key < keys; key++) {
-        float16 weight = exp16(along(asks, k + key * stride) - most);
+        float16 weight = exp_negative_span(along(asks, k + key * stride) - most);
         total += weight;
         add_along(mixed, weight * kept(16 * (tile * keys + key), seed, rate),
                   k + key * stride + width);
@@ -184,7 +176,7 @@ kernel void drop_attend_backward(global float *dmemory, global float *dq, global
         int n = min(KEY_RUN, keys - key);
         for (int r = 0; r < n; r++) {
           global const float *own = memory + k + r * stride;
-          float16 weight = exp16(along(asks, own) - most) * share;
+          float16 weight = exp_negative_span(along(asks, own) - most) * share;
           float16 factor = kept(16 * (tile * keys + key + r), seed, rate);
           weights.vectors[r] = weight * factor;
           dscores.vectors[r] = scale * weight * (factor * along(dmixed, own + width) - mean);

@@ -55,7 +55,7 @@ INLINE void interleave(words w[PER_WORD]) {
 
 /* x is what multiply_dense() wrote with `room`. Rows pick their weights in no order that a
  * processor could foresee, so each panel is fetched whole while the one before is in use. */
-INLINE void multiply_sparse(Step step, Sizes sizes, Task task) {
+APART void multiply_sparse(Step step, Sizes sizes, Task task) {
   int depth = sizes.depth, n_panels = PIECES(sizes.outputs, SPARSE_PANEL);
   Epilogue epilogue = {step.y, step.bias, step.residual, NO_ACTIVATION, sizes.outputs};
   Share panels = share(n_panels, task.part, sizes.parts), rows = task.rows;

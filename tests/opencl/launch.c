@@ -86,6 +86,7 @@ static void kernels_write_only_their_output(gconstpointer target) {
     pt_buffer_unref(hidden.packed);
 
     char all[CAPACITY] = {0};
+    pt_device_finish(device);
     clEnqueueReadBuffer(device->queue, y->memory, CL_TRUE, 0, CAPACITY, all, 0, NULL, NULL);
     for (gsize i = y->size; i < CAPACITY; i++)
       g_assert_cmpint(all[i], ==, FILL);
