@@ -101,6 +101,8 @@ PtBuffer *pt_product_rectified(PtRows x, const PtMatrix *hidden, const PtBuffer 
   PtStep second = step_for(lists, x.rows, sparse, epilogue);
   second.sizes.room = room;
   second.sizes.lists = parts;
+  second.sizes.windows =
+      CLAMP(second.sizes.depth * pt_matrix_panel_width(sparse, device) / 256 / 96, 1, 13);
   second.row_words = list_words(whole_chunks(sparse->inputs) + PT_CHUNK);
   return queue(&second, sparse->outputs);
 }

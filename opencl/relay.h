@@ -8,7 +8,7 @@
 typedef struct {
   cl_int kind;
   cl_int width, inputs, outputs, depth, stride, activation;
-  cl_int parts, room, lists;
+  cl_int parts, room, lists, windows;
   cl_float epsilon;
 } PtSizes;
 

@@ -50,6 +50,7 @@ INLINE int collect(global float *values, global uint *positions, float16 chunk, 
  * then `room` positions. */
 #define LIST_LENGTH 0
 #define LIST_SCALE 1
+#define LIST_MARKS 2
 #define LIST_WORDS(room) (CHUNK + 2 * (size_t)(room))
 #define LIST_VALUES(list) ((global float *)(list) + CHUNK)
 #define LIST_POSITIONS(list, room) ((list) + CHUNK + (room))
@@ -59,7 +60,7 @@ INLINE void list_sums(global uint *list, int room, Epilogue e, int column, const
   int length = list[LIST_LENGTH];
   UNROLL
   for (int i = 0; i < PANEL / 16; i++) {
-    float16 y = conclude(e, column, totals, i, row_scale, scales);
+    float16 y = conclude(e, column, totals, i, e.outputs - column - i * 16, row_scale, scales);
     length += collect(LIST_VALUES(list) + length, LIST_POSITIONS(list, room) + length, y,
                       keep_some(y, e.outputs - column - i * 16), column + i * 16);
   }

@@ -4,6 +4,8 @@
 /* Inlined into one kernel, the two products would crowd each other's sums out of the registers. */
 #define APART static __attribute__((noinline))
 
+#define MOST_ROWS 192
+
 enum { DENSE, SPARSE };
 
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
   int activation;
   int parts;       /* into which the panels fall */
   int room, lists; /* of each list between two products, and how many a row has */
+  int windows;     /* into which a sparse panel's inputs fall */
   float epsilon;
 } Sizes;
 
@@ -63,8 +66,8 @@ INLINE void fetch_row(Epilogue e, size_t row, int column, int width) {
 }
 
 /* Chunk `i` of the sums that start at `column`, scaled, biased and rectified. */
-INLINE float16 conclude(Epilogue e, int column, const sums *totals, int i, float row_scale,
-                        global const float *scales) {
+INLINE float16 conclude(Epilogue e, int column, const sums *totals, int i, int count,
+                        float row_scale, global const float *scales) {
 #if LANES == 16
   float16 y = convert_float16(totals[i]);
 #else
@@ -73,16 +76,24 @@ INLINE float16 conclude(Epilogue e, int column, const sums *totals, int i, float
   if (INT8)
     y *= row_scale * load16(i, scales);
   if (e.bias)
-    y += load_some(e.bias + column + i * 16, e.outputs - column - i * 16);
+    y += load_some(e.bias + column + i * 16, count);
   return e.activation == RELU ? LARGER((float16)0, y) : y;
 }
 
 INLINE void store_sums(Epilogue e, size_t row, int column, int width, const sums *totals,
                        float row_scale, global const float *scales) {
+  size_t first = row * e.outputs + column;
+  if (column + width <= e.outputs && e.activation <= RELU) {
+    UP_TO (i, width / 16, 8) {
+      float16 y = conclude(e, column, totals, i, 16, row_scale, scales);
+      store16(e.residual ? y + load16(i, e.residual + first) : y, i, e.y + first);
+    }
+    return;
+  }
   for (int i = 0; i < width / 16; i++) {
     int count = e.outputs - column - i * 16;
-    size_t at = row * e.outputs + column + i * 16;
-    float16 y = conclude(e, column, totals, i, row_scale, scales);
+    size_t at = first + i * 16;
+    float16 y = conclude(e, column, totals, i, count, row_scale, scales);
 #if TEAM == 1
     float16 slope;
     if (e.activation > RELU)

@@ -52,61 +52,94 @@ INLINE void interleave(words w[PER_WORD]) {
 #define FEW_ROWS 20
 
 #define INPUT_VECTORS (SPARSE_PANEL / LANES / PER_WORD)
+#define SPARSE_VECTORS (SPARSE_PANEL / LANES)
 
-/* x is what multiply_dense() wrote with `room`. Rows pick their weights in no order that a
- * processor could foresee, so each panel is fetched whole while the one before is in use. */
+/* Notes in a joined list how many of its words come before the end of each window of inputs. */
+INLINE void mark_windows(global uint *list, int windows, int inputs) {
+  int n_words = PIECES(list[LIST_LENGTH], PER_WORD);
+  global const uint *positions = LIST_POSITIONS(list, JOINED_ROOM(list[LIST_LENGTH]));
+  list[LIST_MARKS] = 0;
+  for (int w = 0, k = 0; w < windows; w++) {
+    for (uint end = share(inputs, w, windows).end; k < n_words && positions[k * PER_WORD] < end;)
+      k++;
+    list[LIST_MARKS + w + 1] = k;
+  }
+}
+
+typedef struct {
+  global const uint *next, *end;
+  int lines; /* for each word of a list */
+} Ahead;
+
+/* Adds the products of one window of a row's list to its `kept` sums. */
+INLINE void add_window(sums kept[SPARSE_VECTORS], global const uint *list, int window,
+                       global const words *panel, Ahead *ahead) {
+  global const uint *positions = LIST_POSITIONS(list, JOINED_ROOM(list[LIST_LENGTH]));
+  sums totals[SPARSE_VECTORS];
+  UNROLL
+  for (int v = 0; v < SPARSE_VECTORS; v++)
+    totals[v] = window ? kept[v] : 0;
+  for (size_t k = list[LIST_MARKS + window], end = list[LIST_MARKS + window + 1]; k < end; k++) {
+    if (ahead->next < ahead->end)
+      ahead->next = fetch_lines(ahead->next, ahead->lines);
+    UNROLL
+    for (int v = 0; v < INPUT_VECTORS; v++) {
+      words w[PER_WORD];
+      UNROLL
+      for (int i = 0; i < PER_WORD; i++)
+        w[i] = panel[(size_t)positions[k * PER_WORD + i] * INPUT_VECTORS + v];
+      interleave(w);
+      UNROLL
+      for (int i = 0; i < PER_WORD; i++)
+        totals[v * PER_WORD + i] = dot_add(totals[v * PER_WORD + i], (words)list[CHUNK + k], w[i]);
+    }
+  }
+  UNROLL
+  for (int v = 0; v < SPARSE_VECTORS; v++)
+    kept[v] = totals[v];
+}
+
+/* x is what multiply_dense() wrote with `room`. All rows go through one window of a panel's inputs
+ * at a time, so that the weights that many of them use stay in level 1 cache. They pick those in no
+ * order that a processor could foresee, so the next window is fetched whole meanwhile. */
 APART void multiply_sparse(Step step, Sizes sizes, Task task) {
-  int depth = sizes.depth, n_panels = PIECES(sizes.outputs, SPARSE_PANEL);
+  int depth = sizes.depth, n_panels = PIECES(sizes.outputs, SPARSE_PANEL), windows = sizes.windows;
   Epilogue epilogue = {step.y, step.bias, step.residual, NO_ACTIVATION, sizes.outputs};
   Share panels = share(n_panels, task.part, sizes.parts), rows = task.rows;
-  global const uint *lists = (global const uint *)step.x;
-  size_t panel_words = (size_t)SPARSE_PANEL * (depth + 2);
-  global const uint *panel = step.packed + panels.first * panel_words, *ahead = panel;
-  int fetched = PER_WORD == 1 && rows.end - rows.first < FEW_ROWS ? 0 : panel_words / 16;
-  int lines = PIECES(fetched, rows.end - rows.first), turns = 1;
-  global uint *next = task.scratch;
+  int count = rows.end - rows.first, turns = 1;
+  size_t panel_words = (size_t)SPARSE_PANEL * (depth + 2), window_words = panel_words / windows;
+  global const uint *panel = step.packed + panels.first * panel_words;
+  global const uint *last = step.packed + (task.goes_on ? n_panels : panels.end) * panel_words;
+  bool fetches = PER_WORD > 1 || count >= FEW_ROWS;
+
+  global const uint *parts = (global const uint *)step.x;
+  Ahead ahead = {task.fresh ? panel : panel + window_words};
+  global uint *joined = task.scratch;
   for (size_t row = rows.first; row < rows.end; row++) {
     if (task.fresh) {
-      ahead = fetch_lines(ahead, lines);
-      join(next, lists + row * sizes.lists * LIST_WORDS(sizes.room), sizes.lists, sizes.room);
+      ahead.next = fetch_lines(ahead.next, fetches ? PIECES(window_words / 16, count) : 0);
+      join(joined, parts + row * sizes.lists * LIST_WORDS(sizes.room), sizes.lists, sizes.room);
+      mark_windows(joined, windows, sizes.inputs);
     }
-    turns += PIECES(next[LIST_LENGTH], PER_WORD);
-    next += LIST_WORDS(JOINED_ROOM(next[LIST_LENGTH]));
+    turns += joined[LIST_MARKS + windows];
+    joined += LIST_WORDS(JOINED_ROOM(joined[LIST_LENGTH]));
   }
-  lines = PIECES(fetched, turns);
+  ahead.lines = PIECES(panel_words / 16, turns);
 
-  for (int p = panels.first; p < panels.end; p++, panel += panel_words) {
-    global const uint *list = task.scratch;
-    global const uint *last =
-        panel + (p + 1 < (task.goes_on ? n_panels : panels.end) ? 2 : 1) * panel_words;
-    ahead = panel + panel_words;
-    for (int row = rows.first; row < rows.end; row++) {
-      int length = list[LIST_LENGTH];
-      global const uint *positions = LIST_POSITIONS(list, JOINED_ROOM(length));
-      sums totals[SPARSE_PANEL / LANES] = {0}, kept[SPARSE_PANEL / LANES];
-      fetch_row(epilogue, row, p * SPARSE_PANEL, SPARSE_PANEL);
-      for (int k = 0; k < PIECES(length, PER_WORD); k++, positions += PER_WORD) {
-        if (ahead < last)
-          ahead = fetch_lines(ahead, lines);
-        UNROLL
-        for (int v = 0; v < INPUT_VECTORS; v++) {
-          words w[PER_WORD];
-          UNROLL
-          for (int i = 0; i < PER_WORD; i++)
-            w[i] = ((global const words *)panel)[(size_t)positions[i] * INPUT_VECTORS + v];
-          interleave(w);
-          UNROLL
-          for (int i = 0; i < PER_WORD; i++)
-            totals[v * PER_WORD + i] =
-                dot_add(totals[v * PER_WORD + i], (words)list[CHUNK + k], w[i]);
-        }
+  sums kept[MOST_ROWS][SPARSE_VECTORS];
+  for (int p = panels.first; p < panels.end; p++, panel += panel_words)
+    for (int window = 0; window < windows; window++) {
+      global const uint *list = task.scratch, *end = panel + (window + 2) * window_words;
+      ahead.end = !fetches ? panel : end < last ? end : last;
+      ahead.next = ahead.next < end - window_words ? end - window_words : ahead.next;
+      for (int r = 0; r < count; r++, list += LIST_WORDS(JOINED_ROOM(list[LIST_LENGTH]))) {
+        if (window == windows - 1)
+          fetch_row(epilogue, rows.first + r, p * SPARSE_PANEL, SPARSE_PANEL);
+        add_window(kept[r], list, window, (global const words *)panel, &ahead);
+        if (window == windows - 1)
+          store_sums(epilogue, rows.first + r, p * SPARSE_PANEL, SPARSE_PANEL, kept[r],
+                     as_float(list[LIST_SCALE]),
+                     (global const float *)panel + (size_t)depth * SPARSE_PANEL);
       }
-      UNROLL
-      for (int v = 0; v < SPARSE_PANEL / LANES; v++)
-        kept[v] = totals[v];
-      store_sums(epilogue, row, p * SPARSE_PANEL, SPARSE_PANEL, kept, as_float(list[LIST_SCALE]),
-                 (global const float *)panel + (size_t)depth * SPARSE_PANEL);
-      list += LIST_WORDS(JOINED_ROOM(length));
     }
-  }
 }
