@@ -4,15 +4,19 @@
 #include "opencl/relay.h"
 
 /* The narrowed rows that a work-item multiplies by each panel should stay in level 2 cache. */
-#define BLOCK_BYTES (atoi(getenv("BB") ?: "256") * 1024)
-#define MOST_ROWS atoi(getenv("MR") ?: "192")
+#define BLOCK_BYTES (576 * 1024)
+#define MOST_ROWS 192
 
 /* With fewer rows than this, a work-item would wait for its weights. */
 #define FEWEST_ROWS 48
 
 /* Into how many parts a step falls when its block needs only one thread, so that others can help.
  */
-#define SPARE_PARTS atoi(getenv("PARTS") ?: "3")
+#define SPARE_PARTS 3
+
+/* Of a sparse panel. A list's header has room to mark only so many. */
+#define WINDOW_WORDS (24 * 1024)
+#define MOST_WINDOWS (PT_CHUNK - 3)
 
 /* As many blocks for each thread. Rows are shared out first, because threads that share rows each
  * narrow them. */
@@ -101,9 +105,9 @@ PtBuffer *pt_product_rectified(PtRows x, const PtMatrix *hidden, const PtBuffer 
   PtStep second = step_for(lists, x.rows, sparse, epilogue);
   second.sizes.room = room;
   second.sizes.lists = parts;
-  second.sizes.windows =
-      CLAMP(second.sizes.depth * pt_matrix_panel_width(sparse, device) / 256 / 96, 1, 13);
-  second.row_words = list_words(whole_chunks(sparse->inputs) + PT_CHUNK);
+  int width = pt_matrix_panel_width(sparse, device);
+  second.sizes.windows = CLAMP(second.sizes.depth * width / WINDOW_WORDS, 1, MOST_WINDOWS);
+  second.row_words = width + list_words(whole_chunks(sparse->inputs) + PT_CHUNK);
   return queue(&second, sparse->outputs);
 }
 

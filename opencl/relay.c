@@ -40,6 +40,7 @@ static void launch(PtDevice *device, const PtRelay *relay) {
   const Plan *plan = &relay->plan;
   gsize workers = MIN(device->info->compute_units, (gsize)plan->blocks * plan->n_tasks);
   gsize words = pt_pieces(plan->rows, plan->blocks) * relay->row_words + relay->spare_words;
+  words += PT_CHUNK - words % PT_CHUNK;
   gsize counter_bytes = COUNTER_BYTES * (1 + (gsize)plan->blocks);
   g_autofree void *zeros = g_malloc0(counter_bytes);
   g_autoptr(PtBuffer) counters = pt_buffer_upload(device, zeros, counter_bytes);

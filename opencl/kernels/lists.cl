@@ -50,7 +50,7 @@ INLINE int collect(global float *values, global uint *positions, float16 chunk, 
  * then `room` positions. */
 #define LIST_LENGTH 0
 #define LIST_SCALE 1
-#define LIST_MARKS 2
+#define LIST_MARKS 2 /* the rest of the header, for sparse.cl */
 #define LIST_WORDS(room) (CHUNK + 2 * (size_t)(room))
 #define LIST_VALUES(list) ((global float *)(list) + CHUNK)
 #define LIST_POSITIONS(list, room) ((list) + CHUNK + (room))

@@ -4,8 +4,6 @@
 /* Inlined into one kernel, the two products would crowd each other's sums out of the registers. */
 #define APART static __attribute__((noinline))
 
-#define MOST_ROWS 192
-
 enum { DENSE, SPARSE };
 
 typedef struct {

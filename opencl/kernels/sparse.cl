@@ -71,14 +71,11 @@ typedef struct {
   int lines; /* for each word of a list */
 } Ahead;
 
-/* Adds the products of one window of a row's list to its `kept` sums. */
-INLINE void add_window(sums kept[SPARSE_VECTORS], global const uint *list, int window,
+/* Adds the products of one window of a row's list to its sums. */
+INLINE void add_window(sums totals[SPARSE_VECTORS], global const uint *list, int window,
                        global const words *panel, Ahead *ahead) {
   global const uint *positions = LIST_POSITIONS(list, JOINED_ROOM(list[LIST_LENGTH]));
-  sums totals[SPARSE_VECTORS];
-  UNROLL
-  for (int v = 0; v < SPARSE_VECTORS; v++)
-    totals[v] = window ? kept[v] : 0;
+
   for (size_t k = list[LIST_MARKS + window], end = list[LIST_MARKS + window + 1]; k < end; k++) {
     if (ahead->next < ahead->end)
       ahead->next = fetch_lines(ahead->next, ahead->lines);
@@ -94,9 +91,6 @@ INLINE void add_window(sums kept[SPARSE_VECTORS], global const uint *list, int w
         totals[v * PER_WORD + i] = dot_add(totals[v * PER_WORD + i], (words)list[CHUNK + k], w[i]);
     }
   }
-  UNROLL
-  for (int v = 0; v < SPARSE_VECTORS; v++)
-    kept[v] = totals[v];
 }
 
 /* x is what multiply_dense() wrote with `room`. All rows go through one window of a panel's inputs
@@ -114,7 +108,8 @@ APART void multiply_sparse(Step step, Sizes sizes, Task task) {
 
   global const uint *parts = (global const uint *)step.x;
   Ahead ahead = {task.fresh ? panel : panel + window_words};
-  global uint *joined = task.scratch;
+  global sums *kept = (global sums *)task.scratch; /* [rows][SPARSE_VECTORS], between windows */
+  global uint *lists = task.scratch + count * SPARSE_PANEL, *joined = lists;
   for (size_t row = rows.first; row < rows.end; row++) {
     if (task.fresh) {
       ahead.next = fetch_lines(ahead.next, fetches ? PIECES(window_words / 16, count) : 0);
@@ -126,18 +121,25 @@ APART void multiply_sparse(Step step, Sizes sizes, Task task) {
   }
   ahead.lines = PIECES(panel_words / 16, turns);
 
-  sums kept[MOST_ROWS][SPARSE_VECTORS];
   for (int p = panels.first; p < panels.end; p++, panel += panel_words)
     for (int window = 0; window < windows; window++) {
-      global const uint *list = task.scratch, *end = panel + (window + 2) * window_words;
+      global const uint *list = lists, *end = panel + (window + 2) * window_words;
       ahead.end = !fetches ? panel : end < last ? end : last;
       ahead.next = ahead.next < end - window_words ? end - window_words : ahead.next;
       for (int r = 0; r < count; r++, list += LIST_WORDS(JOINED_ROOM(list[LIST_LENGTH]))) {
-        if (window == windows - 1)
+        bool ends = window == windows - 1;
+        if (ends)
           fetch_row(epilogue, rows.first + r, p * SPARSE_PANEL, SPARSE_PANEL);
-        add_window(kept[r], list, window, (global const words *)panel, &ahead);
-        if (window == windows - 1)
-          store_sums(epilogue, rows.first + r, p * SPARSE_PANEL, SPARSE_PANEL, kept[r],
+        sums totals[SPARSE_VECTORS], whole[SPARSE_VECTORS];
+        UNROLL
+        for (int v = 0; v < SPARSE_VECTORS; v++)
+          totals[v] = window ? kept[r * SPARSE_VECTORS + v] : 0;
+        add_window(totals, list, window, (global const words *)panel, &ahead);
+        UNROLL
+        for (int v = 0; v < SPARSE_VECTORS; v++)
+          whole[v] = kept[r * SPARSE_VECTORS + v] = totals[v];
+        if (ends)
+          store_sums(epilogue, rows.first + r, p * SPARSE_PANEL, SPARSE_PANEL, whole,
                      as_float(list[LIST_SCALE]),
                      (global const float *)panel + (size_t)depth * SPARSE_PANEL);
       }

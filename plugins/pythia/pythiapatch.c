@@ -8,7 +8,7 @@
 #include "plugins/base/views.h"
 
 /* Enough tokens to run products near their peak; on a CPU, few enough to stay in its caches. */
-#define TOKENS_PER_CPU_CORE 512
+#define TOKENS_PER_CPU_CORE 1024
 #define TOKENS_ON_GPU 32768
 
 typedef struct {
