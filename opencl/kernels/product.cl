@@ -78,25 +78,29 @@ INLINE float16 conclude(Epilogue e, int column, const sums *totals, int i, int c
   return e.activation == RELU ? LARGER((float16)0, y) : y;
 }
 
+/* Of the first `count` of 16 sums. */
+INLINE void store_chunk_of_sums(Epilogue e, size_t row, int column, const sums *totals, int i,
+                                int count, float row_scale, global const float *scales) {
+  size_t at = row * e.outputs + column + i * 16;
+  float16 y = conclude(e, column, totals, i, count, row_scale, scales);
+#if TEAM == 1
+  float16 slope;
+  if (e.activation > RELU)
+    y *= gate_of(e.activation, y, &slope);
+#endif
+  store_some(e.residual ? y + load_some(e.residual + at, count) : y, e.y + at, count);
+}
+
+/* A whole panel needs no checks. */
 INLINE void store_sums(Epilogue e, size_t row, int column, int width, const sums *totals,
                        float row_scale, global const float *scales) {
-  size_t first = row * e.outputs + column;
-  if (column + width <= e.outputs && e.activation <= RELU) {
+  if (column + width <= e.outputs) {
     UP_TO (i, width / 16, 8) {
-      float16 y = conclude(e, column, totals, i, 16, row_scale, scales);
-      store16(e.residual ? y + load16(i, e.residual + first) : y, i, e.y + first);
+      store_chunk_of_sums(e, row, column, totals, i, 16, row_scale, scales);
     }
     return;
   }
-  for (int i = 0; i < width / 16; i++) {
-    int count = e.outputs - column - i * 16;
-    size_t at = first + i * 16;
-    float16 y = conclude(e, column, totals, i, count, row_scale, scales);
-#if TEAM == 1
-    float16 slope;
-    if (e.activation > RELU)
-      y *= gate_of(e.activation, y, &slope);
-#endif
-    store_some(e.residual ? y + load_some(e.residual + at, count) : y, e.y + at, count);
-  }
+  ROLLED
+  for (int i = 0; column + i * 16 < e.outputs; i++)
+    store_chunk_of_sums(e, row, column, totals, i, e.outputs - column - i * 16, row_scale, scales);
 }
