@@ -20,6 +20,7 @@ void pt_broker_free(PtBroker *broker) {
   mosquitto_destroy(broker->client);
   pt_net_address_free(broker->address);
   g_free(broker->complaint);
+  g_free(broker->id);
   g_free(broker);
 }
 
@@ -88,11 +89,9 @@ static gboolean make_client(PtBroker *broker, GError **error) {
   static GOnce once = G_ONCE_INIT;
   g_once(&once, start_library, NULL);
   const PtNetAddress *address = broker->address;
-  const char *identity = broker->use.identity;
-  g_autofree char *id = identity
-                            ? g_strconcat("pythia", identity, NULL)
-                            : g_strdup_printf("pythia%08x%08x", g_random_int(), g_random_int());
-  struct mosquitto *client = mosquitto_new(id, broker->use.session == PT_SESSION_NONE, broker);
+
+  struct mosquitto *client =
+      mosquitto_new(broker->id, broker->use.session == PT_SESSION_NONE, broker);
   if (!client)
     return pt_fail(error, PT_ERROR_NETWORK, "cannot make an MQTT client: %s", g_strerror(errno));
   mosquitto_destroy(broker->client);
@@ -200,23 +199,13 @@ static int attempt(PtBroker *broker, GCancellable *stop) {
   return status;
 }
 
-/* Only a new client can ask for a clean session. */
-static gboolean fall_back(PtBroker *broker, GError **error) {
-  broker->version_5 = FALSE;
-  if (broker->use.session != PT_SESSION_BRIEF)
-    return TRUE;
-  broker->use.session = PT_SESSION_NONE;
-  return make_client(broker, error);
-}
-
 static gboolean connect_once(PtBroker *broker, GCancellable *stop, GError **error) {
   const char *name = broker->address->name;
   if (!knock(broker->address, stop, error))
     return FALSE;
   int status = attempt(broker, stop);
   if (broker->refusal == MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION) {
-    if (!fall_back(broker, error))
-      return FALSE;
+    broker->version_5 = FALSE;
     status = attempt(broker, stop);
   }
   pt_stage_gauge(broker->stage, "connected", !status);
@@ -236,6 +225,9 @@ static gboolean connect_once(PtBroker *broker, GCancellable *stop, GError **erro
 
 gboolean pt_broker_connect(PtBroker *broker, PtBrokerUse use, GCancellable *stop, GError **error) {
   broker->use = use;
+  g_free(broker->id);
+  broker->id = use.identity ? g_strconcat("pythia", use.identity, NULL)
+                            : g_strdup_printf("pythia%08x%08x", g_random_int(), g_random_int());
   broker->version_5 = TRUE;
   g_atomic_int_set(&broker->connected, FALSE);
   return make_client(broker, error) && connect_once(broker, stop, error);
@@ -264,13 +256,23 @@ gboolean pt_broker_reconnect(PtBroker *broker, GCancellable *stop) {
   return FALSE;
 }
 
-void pt_broker_disconnect(PtBroker *broker) {
-  if (!pt_broker_is_connected(broker))
-    return;
+static void say_goodbye(PtBroker *broker) {
   mosquitto_property *end =
       broker->use.session == PT_SESSION_BRIEF ? session_property(PT_SESSION_NONE) : NULL;
   mosquitto_disconnect_v5(broker->client, MQTT_RC_NORMAL_DISCONNECTION, end);
   mosquitto_property_free_all(&end);
   mosquitto_loop_write(broker->client, 1);
   g_atomic_int_set(&broker->connected, FALSE);
+}
+
+/* 3.1.1 ends a session only when its client comes back and asks for a clean one. */
+void pt_broker_disconnect(PtBroker *broker) {
+  if (!pt_broker_is_connected(broker))
+    return;
+  say_goodbye(broker);
+  if (broker->version_5 || broker->use.session != PT_SESSION_BRIEF)
+    return;
+  broker->use.session = PT_SESSION_NONE;
+  if (make_client(broker, NULL) && knock(broker->address, NULL, NULL) && !attempt(broker, NULL))
+    say_goodbye(broker);
 }

@@ -42,7 +42,7 @@ typedef struct {
 /* clang-format on */
 
 /* How many seconds the broker is asked to keep the session of a client that has gone. A brief one
- * is for reconnecting, and becomes none with 3.1.1, which could not end it. */
+ * is for reconnecting, and is ended on disconnecting. */
 typedef enum {
   PT_SESSION_NONE = 0,
   PT_SESSION_BRIEF = 600,
@@ -64,6 +64,7 @@ typedef struct {
 
   const PtBrokerSettings *settings;
   PtBrokerUse use;
+  char *id;
   gboolean secure;
   int connected;   /* atomic */
   int refusal;     /* the reason code of the last CONNACK */
@@ -74,8 +75,7 @@ typedef struct {
 PtBroker *pt_broker_new(gpointer stage, const PtBrokerSettings *settings, GError **error);
 void pt_broker_free(PtBroker *broker);
 
-/* Makes `client`, and tries once to connect. Fails with no error if it was stopped. With a brief
- * session, this and reconnecting may replace `client`, so no other thread may use it. */
+/* Makes `client`, and tries once to connect. Fails with no error if it was stopped. */
 gboolean pt_broker_connect(PtBroker *broker, PtBrokerUse use, GCancellable *stop, GError **error);
 
 /* After the connection is lost: tries until it is back or stopped. */

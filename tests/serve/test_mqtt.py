@@ -302,17 +302,21 @@ def test_what_was_journalled_but_not_acknowledged_counts_once(
     assert server.metrics()["messages_repeated_total"] == count
 
 
-def test_an_old_broker_is_left_no_session_without_a_state_folder(stream, broker):
+def test_an_old_broker_keeps_a_session_until_the_stream_stops(stream, broker):
     relay = Relay(broker, old=True)
-    server = subscribe(stream, relay, "-o", relay.url)
-    publish(broker, dated("plant/a"))
-    server.reach("published_total", 1)
-    server.stop(signal.SIGKILL)
-    assert len(relay.hellos) == 2
-    for hello in relay.hellos.values():
-        with socket.create_connection(("127.0.0.1", broker.port)) as link:
-            link.sendall(hello.replace(b"MQTT\x04\x02", b"MQTT\x04\x00"))  # asks to resume
-            assert link.recv(4, socket.MSG_WAITALL) == b"\x20\x02\x00\x00"
+    server = subscribe(stream, relay, "--freq=1s")
+    ((link, hello),) = relay.hellos.items()
+    relay.go_deaf()
+    publish(broker, bare(5))
+    server.reach("messages_total", 5)
+    link.shutdown(socket.SHUT_RDWR)
+    server.hear(".*is back")
+    settle(server, broker)
+    assert server.metrics()["messages_repeated_total"] == 5  # only a session would send them again
+    assert server.stop() == 0
+    with socket.create_connection(("127.0.0.1", broker.port)) as link:
+        link.sendall(hello)
+        assert link.recv(4, socket.MSG_WAITALL) == b"\x20\x02\x00\x00"  # no session is present
 
 
 def test_results_that_were_not_acknowledged_are_sent_again(stream, broker):
