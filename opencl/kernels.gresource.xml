@@ -11,6 +11,7 @@
     <file>kernels/dropout.cl</file>
     <file>kernels/fan.cl</file>
     <file>kernels/gates.cl</file>
+    <file>kernels/halves.cl</file>
     <file>kernels/head.cl</file>
     <file>kernels/lists.cl</file>
     <file>kernels/loss.cl</file>

@@ -2,6 +2,9 @@
 
 #include "opencl/program.h"
 
+/* As in kernels/halves.cl. */
+#define RUN 8
+
 static const struct {
   const char *name, *options;
   int per_word;
@@ -22,11 +25,13 @@ PtKernel pt_precision_kernel(const char *file, const char *name, PtPrecision pre
 int pt_matrix_depth(const PtMatrix *matrix) {
   if (matrix->precision == PT_PRECISION_F32)
     return matrix->inputs;
-  return pt_pieces(matrix->inputs, PT_CHUNK) * PT_CHUNK / precisions[matrix->precision].per_word;
+  return pt_pieces(matrix->inputs, RUN * precisions[matrix->precision].per_word) * RUN;
 }
 
 int pt_matrix_stride(const PtMatrix *matrix) {
-  return pt_matrix_depth(matrix) + (matrix->precision == PT_PRECISION_INT8 ? PT_CHUNK : 0);
+  int depth = pt_matrix_depth(matrix);
+  int extra = matrix->precision == PT_PRECISION_INT8 ? 1 + depth / RUN : 0;
+  return depth + pt_pieces(extra, PT_CHUNK) * PT_CHUNK;
 }
 
 /* PANEL or SPARSE_PANEL of kernels/precision.cl. */

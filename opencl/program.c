@@ -12,7 +12,7 @@
 
 char *pt_program_source(const char *files) {
   g_autofree char *all =
-      g_strconcat("vector.cl team.cl gates.cl precision.cl head.cl ", files, NULL);
+      g_strconcat("vector.cl team.cl gates.cl halves.cl precision.cl head.cl ", files, NULL);
   g_auto(GStrv) parts = g_strsplit(all, " ", -1);
   GString *source = g_string_new(NULL);
   for (gsize i = 0; parts[i]; i++) {

@@ -12,11 +12,17 @@ INLINE void prepare(global uint *out, global const float *row, global const floa
       length += collect(spare + length, 0, values * gains, gains, 0);
   }
   narrow_row(out, inputs < width ? spare : row, inputs < width ? 0 : gain,
-             gain ? 1 / sqrt(sum16(squares) / width + epsilon) : 1, inputs, true, 127, 128);
+             gain ? 1 / sqrt(sum16(squares) / width + epsilon) : 1, inputs, true, ACTIVATIONS);
+  for (int run = 0, runs = PIECES(inputs, 4 * RUN); IN_HALVES && run < runs; run++)
+    out[runs * RUN + 1 + run] = start_of_halves(out + run * RUN);
 }
 
-/* Without VNNI, an int8 product needs two more of AVX2's registers. */
-#define TALLEST (INT8 && X86 && !VNNI && LANES == 8 ? TILE_ROWS - 1 : TILE_ROWS)
+#define EACH_SUM(r, v, height) \
+  UP_TO (r, height, TILE_ROWS) \
+    UP_TO (v, TILE_VECTORS, TILE_VECTORS)
+
+/* The words of each turn of the innermost loop. */
+#define TURN (IN_HALVES ? RUN : 1)
 
 /* `height` rows times one panel. It is a constant at each call, so the sums stay in registers.
  * Meanwhile `ahead` moves through the next panel, fetching it from memory. */
@@ -24,26 +30,42 @@ INLINE void multiply_tile(sums totals[TILE_ROWS][TILE_VECTORS], int height, glob
                           size_t stride, global const words *panel, int depth,
                           global const char *ahead, int ahead_step) {
   sums tile[TILE_ROWS][TILE_VECTORS];
-  UP_TO (r, height, TILE_ROWS) {
-    UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++)
-      tile[r][v] = INT8 ? as_sums(panel[(depth + 1) * TILE_VECTORS + v]) : 0;
-  }
-  for (int k = 0; k < depth; k++, x++, panel += TILE_VECTORS, ahead += ahead_step) {
+  EACH_SUM (r, v, height)
+    totals[r][v] = tile[r][v] = INT8 ? as_sums(panel[(depth + 1) * TILE_VECTORS + v]) : 0;
+  size_t rows[TILE_ROWS];
+  UP_TO (r, height, TILE_ROWS)
+    rows[r] = in_register(r * stride);
+
+  global const uint *end = x + depth, *starts = end + 1;
+  for (; x < end; x += TURN, starts++, ahead += TURN * ahead_step) {
+#if IN_HALVES
+    fetch_lines((global const uint *)ahead, PIECES(TURN * ahead_step, 64));
+    EACH_SUM (r, v, height)
+      tile[r][v] = starts[rows[r]];
+#else
     FETCH(ahead);
     if (PANEL > 16)
       FETCH(ahead + ahead_step / 2);
-    UP_TO (r, height, TILE_ROWS) {
-      UNROLL
-      for (int v = 0; v < TILE_VECTORS; v++)
-        tile[r][v] = dot_add(tile[r][v], (words)x[r * stride], panel[v]);
-    }
-  }
-  UP_TO (r, height, TILE_ROWS) {
+#endif
     UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++)
-      totals[r][v] = tile[r][v];
+    for (int k = 0; k < TURN; k++, panel += TILE_VECTORS) {
+      words weights[TILE_VECTORS];
+      UP_TO (v, TILE_VECTORS, TILE_VECTORS)
+        weights[v] = panel[v];
+      UP_TO (r, height, TILE_ROWS) {
+        words word = x[rows[r] + k];
+        UP_TO (v, TILE_VECTORS, TILE_VECTORS)
+          tile[r][v] = IN_HALVES ? as_sums(add_to_halves(as_words(tile[r][v]), word, weights[v]))
+                                 : dot_add(tile[r][v], word, weights[v]);
+      }
+    }
+#if IN_HALVES
+    EACH_SUM (r, v, height)
+      widen_halves(&totals[r][v], as_words(tile[r][v]));
+#endif
   }
+  EACH_SUM (r, v, IN_HALVES ? 0 : height)
+    totals[r][v] = tile[r][v];
 }
 
 /* How much of the first panel is fetched while each row is narrowed. */
@@ -54,7 +76,7 @@ APART void multiply_dense(Step step, Sizes sizes, Task task) {
   int width = sizes.width, depth = sizes.depth, stride = sizes.stride, room = sizes.room;
   Epilogue epilogue = {step.y, step.bias, step.residual, sizes.activation, sizes.outputs};
   Share panels = share(PIECES(sizes.outputs, PANEL), task.part, sizes.parts), rows = task.rows;
-  int count = rows.end - rows.first, n_tiles = PIECES(count, TALLEST);
+  int count = rows.end - rows.first, n_tiles = PIECES(count, TILE_ROWS);
   size_t panel_words = (size_t)PANEL * (depth + 2), spare = (PIECES(width, CHUNK) + 1) * CHUNK;
   size_t list_stride = sizes.parts * LIST_WORDS(room);
   global uint *lists = (global uint *)step.y + task.part * LIST_WORDS(room);
@@ -86,7 +108,7 @@ APART void multiply_dense(Step step, Sizes sizes, Task task) {
       for (int r = 0; !room && r < height; r++)
         fetch_row(epilogue, row + r, column, PANEL);
       UNROLL
-      for (int h = 1; h <= TALLEST; h++)
+      for (int h = 1; h <= TILE_ROWS; h++)
         if (h == height)
           multiply_tile(totals, h, first, stride, (global const words *)panel, depth, ahead,
                         ahead_step);

@@ -1,18 +1,24 @@
 /* Lists of the values in a row that are not zero. */
 
-/* A bit for each value that is not zero. */
-INLINE uint nonzero_bits(float16 values) {
 #if X86 && LANES == 8
-  uint low, high;
-  __asm__("vmovmskps %1, %0" : "=r"(low) : "x"(values.lo != 0));
-  __asm__("vmovmskps %1, %0" : "=r"(high) : "x"(values.hi != 0));
-  return low | high << 8;
-#else
-  const float16 bit =
-      (float16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768);
-  return sum16(values != 0 ? bit : 0);
-#endif
+/* For each set of four lanes, the numbers of its members: a byte each, the lowest first. */
+constant uint members[16] = {0x0, 0x0,   0x1,   0x100,   0x2,   0x200,   0x201,   0x20100,
+                             0x3, 0x300, 0x301, 0x30100, 0x302, 0x30200, 0x30201, 0x3020100};
+
+/* As collect(), for half a chunk. */
+INLINE int collect_eight(global float *values, global uint *positions, float8 eight, float8 test,
+                         int first) {
+  uint bits;
+  __asm__("vmovmskps %1, %0" : "=r"(bits) : "x"(test != 0));
+  ulong high = members[bits >> 4] + 0x04040404;
+  uint8 lanes = convert_uint8(as_uchar8(members[bits & 15] | high << 8 * popcount(bits & 15)));
+  __asm__("vpermps %0, %1, %0" : "+x"(eight) : "x"(lanes));
+  store(eight, 0, values);
+  if (positions)
+    STORE(uint, 8, lanes + first, 0, positions);
+  return popcount(bits);
 }
+#endif
 
 /* Appends each of `chunk` whose `test` is not zero to `values`, and its position, counted from
  * `first`, to `positions` if there are any. Returns how many; it may write a whole chunk. */
@@ -30,17 +36,21 @@ INLINE int collect(global float *values, global uint *positions, float16 chunk, 
     STORE(uint, 16, places, 0, positions);
   }
   return popcount((uint)mask);
+#elif X86
+  int low = collect_eight(values, positions, chunk.lo, test.lo, first);
+  return low +
+         collect_eight(values + low, positions ? positions + low : 0, chunk.hi, test.hi, first + 8);
 #else
   union {
     float16 whole;
     float each[16];
-  } all = {chunk};
+  } all = {chunk}, tested = {test};
   int length = 0;
-  for (uint bits = nonzero_bits(test); bits; bits &= bits - 1, length++) {
-    int lane = popcount(~bits & (bits - 1));
+  for (int lane = 0; lane < 16; lane++) {
     values[length] = all.each[lane];
     if (positions)
       positions[length] = first + lane;
+    length += tested.each[lane] != 0;
   }
   return length;
 #endif

@@ -4,8 +4,8 @@
 kernel void narrow_weights(global uint *rows, global const float *weights, int width, int stride,
                            int sparse) {
   size_t output = get_global_id(0);
-  narrow_row(rows + output * stride, weights + output * width, 0, 1, width, !sparse, WEIGHT_LIMIT,
-             0);
+  narrow_row(rows + output * stride, weights + output * width, 0, 1, width, !sparse,
+             WEIGHTS(sparse));
 }
 
 #if PER_WORD == 1
@@ -37,6 +37,6 @@ kernel void pack(global uint *packed, global const uint *rows, int outputs, int 
       total += INT8 ? weight : 0;
     }
     panel[(size_t)depth * width + column] = INT8 && real ? row[depth] : 0;
-    panel[(size_t)(depth + 1) * width + column] = sparse ? 0 : -128 * total;
+    panel[(size_t)(depth + 1) * width + column] = sparse || IN_HALVES ? 0 : -128 * total;
   }
 }

@@ -2,10 +2,11 @@
  *
  * A 32-bit word holds PER_WORD neighbouring values: one f32, two bf16 or four int8.
  *
- * A narrowed row is `depth` words. Below f32 it is padded with zeros to whole CHUNKs of values.
- * An int8 row is followed by its scale, so no row affects another. For dense products both sides
- * are first turned by the same Hadamard blocks, which spreads outliers and leaves the product as
- * it was. Int8 activations are unsigned: dense ones have 128 added.
+ * A narrowed row is `depth` words. Below f32 it is padded with zeros to a multiple of 8 words.
+ * An int8 row is followed by its scale, so no row affects another, and IN_HALVES by the start of
+ * each run (halves.cl). For dense products both sides are first turned by the same Hadamard blocks,
+ * which spreads outliers and leaves the product as it was. Int8 activations are unsigned: dense
+ * ones have 128 added, except IN_HALVES.
  *
  * A packed matrix is a run of panels, each for PANEL or SPARSE_PANEL outputs:
  *   dense   [depth][PANEL] words, a word holding neighbouring inputs of one output
@@ -123,15 +124,26 @@ INLINE void load_turned(float16 *to, global const float *row, global const float
   }
 }
 
-/* Narrows `factor` * gain * row to int8 in [-limit, limit] + offset. With `turn`, blocks of 16 and
+/* How far a row may reach once it is scaled, and what is then added. */
+typedef struct {
+  float peak, offset;
+  float length; /* of a half (halves.cl), or 0 */
+} Range;
+
+#define ACTIVATIONS (IN_HALVES ? (Range){127, 0, LONGEST_ACTIVATIONS} : (Range){127, 128, 0})
+#define WEIGHTS(sparse)                                                           \
+  (IN_HALVES && !(sparse) ? (Range){WEIGHT_LIMIT, WEIGHT_OFFSET, LONGEST_WEIGHTS} \
+                          : (Range){WEIGHT_LIMIT, 0, 0})
+
+/* Narrows `factor` * gain * row to int8. With `turn`, blocks of 16 and
  * then 4 chunks are turned as such, and those left over each alone. The scale needs a first pass,
  * which keeps what it can for the second. */
 INLINE void narrow_to_int8(global uint *out, global const float *row, global const float *gain,
-                           float factor, int width, bool turn, float limit, float offset) {
-  int chunks = PIECES(width, CHUNK);
+                           float factor, int width, bool turn, Range range) {
+  int chunks = PIECES(width, 2 * CHUNK) * 2;
   int whole = turn ? width / CHUNK : 0;
   float16 kept[KEPT_CHUNKS], peaks = 0;
-  float scale = 0, peak = 0;
+  float scale = 0, peak = 0, longest = 0;
   UNROLL
   for (int pass = 0; pass < 2; pass++) {
     for (int first = 0; first < chunks; first += KEPT_CHUNKS) {
@@ -149,18 +161,22 @@ INLINE void narrow_to_int8(global uint *out, global const float *row, global con
         if (pass == 0)
           peaks = LARGER(peaks, fabs(kept[i]));
         else
-          store_chunk(out, first + i, width, kept[i], scale, offset);
+          store_chunk(out, first + i, width, kept[i], scale, range.offset);
+      if (range.length > 0 && pass == 0)
+        longest = fmax(longest, longest_half(kept, count, largest16(peaks)));
     }
     peak = largest16(peaks);
-    scale = peak > 1e-30f ? limit / peak : 0;
+    if (range.length > 0)
+      peak = LARGER(longest * range.peak / range.length, peak);
+    scale = peak > 1e-30f ? range.peak / peak : 0;
   }
-  out[chunks * CHUNK / 4] = as_uint(peak / limit * factor);
+  out[chunks * CHUNK / 4] = as_uint(peak / range.peak * factor);
 }
 
 INLINE void narrow_row(global uint *out, global const float *row, global const float *gain,
-                       float factor, int width, bool turn, float limit, float offset) {
+                       float factor, int width, bool turn, Range range) {
   if (INT8)
-    narrow_to_int8(out, row, gain, factor, width, turn, limit, offset);
+    narrow_to_int8(out, row, gain, factor, width, turn, range);
   else
     for (int at = 0; at < PIECES(width, CHUNK); at++)
       store_chunk(out, at, width, load_chunk(row, gain, at, width) * factor, 1, 0);

@@ -63,6 +63,14 @@ typedef JOIN(uint, LANES) words;
 #define FETCH(address)
 #endif
 
+/* Hides how an offset was made, or the compiler would make it again in every turn of a loop. */
+INLINE size_t in_register(size_t offset) {
+#if X86
+  __asm__("" : "+r"(offset));
+#endif
+  return offset;
+}
+
 INLINE float sum8(float8 v) {
   float4 four = v.lo + v.hi;
   float2 two = four.lo + four.hi;

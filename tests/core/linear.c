@@ -92,6 +92,23 @@ static void matches_plain_loops(gconstpointer target) {
           check(device, shapes[i], precision, kind);
 }
 
+/* Int8 turns both sides by the same Hadamard block, which makes a spike flat. Every product in a
+ * sum is then as large as it can be, and has one sign. */
+static void holds_the_largest_sums(gconstpointer target) {
+  enum { INPUTS = 256 };
+  PtDevice *device = test_device(target);
+  for (int power = -8; !device->target->clblast && power <= 8; power += 8) {
+    float spikes[2][INPUTS] = {{powf(10, (float)power)}, {-powf(10, (float)power)}};
+    double square = pow(100, power), expected[] = {square, -square, -square, square};
+    g_autoptr(PtTensor) x = pt_tensor_upload(device, spikes[0], 2, INPUTS);
+    g_autoptr(PtWeight) weight = pt_weight_new(x, NULL, PT_PRECISION_INT8, FALSE);
+    g_autoptr(PtTensor) y = pt_linear(x, weight, NULL);
+    g_autofree float *found = test_read(y);
+    for (gsize i = 0; i < G_N_ELEMENTS(expected); i++)
+      g_assert_cmpfloat_with_epsilon(found[i], expected[i], 3e-2 * square);
+  }
+}
+
 /* With a neighbour that is huge, infinite or NaN, a row's result keeps every bit. */
 static void keeps_rows_apart(void) {
   enum { ROWS = 200, INPUTS = 300, OUTPUTS = 9 };
@@ -118,6 +135,7 @@ static void keeps_rows_apart(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   test_add_for_targets("/linear/matches-plain-loops", matches_plain_loops);
+  test_add_for_targets("/linear/holds-the-largest-sums", holds_the_largest_sums);
   g_test_add_func("/linear/keeps-rows-apart", keeps_rows_apart);
   return g_test_run();
 }
