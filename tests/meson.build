@@ -12,6 +12,7 @@ suites = {
   'core/teams': 'kernels',
   'core/time': 'host',
   'opencl/launch': 'host',
+  'opencl/relay': 'host',
   'plugins/stage': 'host',
   'tools/description': 'host',
 }

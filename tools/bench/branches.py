@@ -4,7 +4,6 @@ python3 -m tools.bench.branches CORPUS --model MODEL [NAME=VALUE...]
 """
 
 import argparse
-import os
 import resource
 import statistics
 import subprocess
@@ -12,7 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-PYTHIA = Path(os.environ.get("PYTHIA_BUILD", Path(__file__).parents[2] / "build")) / "pythia"
+from tools.bench.rig import PYTHIA
+
 ONE = """
 [plan]
 context = 512

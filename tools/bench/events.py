@@ -11,7 +11,6 @@ import csv
 import gzip
 import io
 import json
-import os
 import subprocess
 import tempfile
 from collections import Counter, defaultdict
@@ -21,10 +20,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from tools.bench.rig import PYTHIA
+
 Array = NDArray[np.float64]
 
 HERE = Path(__file__).parent
-PYTHIA = Path(os.environ.get("PYTHIA_BUILD", HERE.parents[1] / "build")) / "pythia"
+
 LEFT_OUT = ["ansett_passengers", "bank_calls", "beijing_air", "chicago_transit", "tourism_monthly"]
 CONTEXT, LEAST_CONTEXT, HORIZON = 512, 120, 24
 LEVELS = np.arange(1, 10) / 10

@@ -13,7 +13,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-PYTHIA = Path(__file__).parents[2] / "build" / "pythia"
+from tools.bench.rig import PYTHIA
+
 SERIES, ROW_BYTES, DAY = 100, 32, 86400
 
 

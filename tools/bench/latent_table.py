@@ -3,7 +3,7 @@
     python3 -m tools.bench.latent_table DATA RUNS --jobs 2
 
 DATA holds ETTh1, ETTh2, ETTm1 and ETTm2, as .csv or .csv.gz. RUNS keeps each model and its scores,
-so the same command continues after an interruption. It takes about an hour of one core.
+so the same command continues after an interruption. It takes about two hours of one core.
 """
 
 import argparse
@@ -16,9 +16,14 @@ from typing import NamedTuple
 from tools.bench.rig import PYTHIA
 
 USUAL_WIDTH = 32
-WIDTHS = {"ETTh1": 32, "ETTh2": 64, "ETTm1": 32, "ETTm2": 64, "ETTh2-narrow": 32}
+WIDTHS = {"ETTh1": 32, "ETTh2": 64, "ETTm1": 32, "ETTm2": 64, "ETTh2-tuned": 16}
+# Chosen on validation: a narrow autoencoder on the authors' schedule, and a higher rate after it.
+TUNED = {
+    "autoencoder": "epochs=500 steps=0 rate=5e-4 schedule=constant patience=20",
+    "latenttsf": "rate=1e-3",
+}
 HOURLY, HORIZONS = ("ETTh1", "ETTh2"), (96, 192, 336, 720)
-BY_HORIZON = (*HOURLY, "ETTh2-narrow")
+BY_HORIZON = (*HOURLY, "ETTh2-tuned")
 BACKBONES = ("dlinear", "itransformer", "timebase", "cmos", "timexer", "patchtst")
 RECIPES = ("original", "latenttsf")
 
@@ -38,13 +43,6 @@ ROWS += [("ETTm1", "dlinear"), ("ETTm2", "dlinear")]
 CELLS = [Cell(*row, recipe) for row in ROWS for recipe in RECIPES]
 CELLS += [Cell(data, "dlinear", "latenttsf", steps) for data in BY_HORIZON for steps in HORIZONS]
 
-# The costliest runs are cut short, after so many epochs of 31 updates.
-CAPS = {
-    Cell("ETTh1", "patchtst", "latenttsf"): 30,
-    Cell("ETTh2", "patchtst", "latenttsf"): 4,
-    Cell("ETTh2", "timexer", "latenttsf"): 6,
-}
-
 
 def cost(cell: Cell) -> float:
     """Roughly, in epochs of DLinear on ETTh1."""
@@ -54,9 +52,10 @@ def cost(cell: Cell) -> float:
 
 
 def train(recipe: str, data: str, files: Path, folder: Path, *words: object) -> str:
-    file = next(files.glob(f"{data.removesuffix('-narrow')}.csv*"))
+    file = next(files.glob(f"{data.removesuffix('-tuned')}.csv*"))
     command = [PYTHIA, "train", recipe, file, "-o", folder, "-q", *words]
     command += [f"width={WIDTHS[data]}"] * (WIDTHS[data] != USUAL_WIDTH)
+    command += TUNED[recipe].split() if data.endswith("-tuned") else []
     return subprocess.run(
         [*map(str, command)], check=True, stdout=subprocess.PIPE, text=True
     ).stdout
@@ -68,7 +67,6 @@ def score(cell: Cell, files: Path, runs: Path) -> str:
     if not kept.exists():
         words: list[object] = ["--backbone", cell.backbone, "--horizon", cell.horizon]
         words += ["--model", runs / cell.data] * (cell.recipe == "latenttsf")
-        words += ["--steps", 31 * CAPS[cell]] if cell in CAPS else []
         kept.write_text(train(cell.recipe, cell.data, files, cell.folder(runs), *words))
     return kept.read_text()
 

@@ -10,9 +10,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
-PYTHIA = Path(__file__).parents[2] / "build" / "pythia"
+from tools.bench.rig import PYTHIA
+
 SCRIPT = """
 import sys, pandas, torch
 from chronos import Chronos2Pipeline

@@ -24,10 +24,10 @@ import torch
 from chronos import Chronos2Pipeline
 from safetensors.torch import load_file
 
+from tools.bench.rig import PYTHIA
 from tools.bench.torch_pythia import Event, Pythia, Window
 from tools.bench.torch_trainer import Trainer
 
-PYTHIA = Path(__file__).parents[2] / "build" / "pythia"
 MODEL = "amazon/chronos-2"
 CONTEXT, HORIZON, BATCH, EVENTS, TEXT_WIDTH, STEPS = 512, 96, 16, 8, 384, 4
 OWN, DECODER = "predictor,context,correction", "readout,decoder.0,decoder.1=0.1,decoder.*=0.01"
