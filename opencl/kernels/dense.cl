@@ -21,8 +21,23 @@ INLINE void prepare(global uint *out, global const float *row, global const floa
   UP_TO (r, height, TILE_ROWS) \
     UP_TO (v, TILE_VECTORS, TILE_VECTORS)
 
-/* The words of each turn of the innermost loop. */
-#define TURN (IN_HALVES ? RUN : 1)
+/* The words of each turn of the innermost loop. AVX2's small tile would not hide the loop's own
+ * cost. */
+#define TURN (IN_HALVES ? RUN : X86 && LANES == 8 ? 4 : 1)
+
+/* Adds the products of one word of each row, which lie at `rows` from x. */
+INLINE void add_word(sums tile[TILE_ROWS][TILE_VECTORS], int height, global const uint *x,
+                     const size_t rows[TILE_ROWS], global const words *panel) {
+  words weights[TILE_VECTORS];
+  UP_TO (v, TILE_VECTORS, TILE_VECTORS)
+    weights[v] = panel[v];
+  UP_TO (r, height, TILE_ROWS) {
+    words word = x[rows[r]];
+    UP_TO (v, TILE_VECTORS, TILE_VECTORS)
+      tile[r][v] = IN_HALVES ? as_sums(add_to_halves(as_words(tile[r][v]), word, weights[v]))
+                             : dot_add(tile[r][v], word, weights[v]);
+  }
+}
 
 /* `height` rows times one panel. It is a constant at each call, so the sums stay in registers.
  * Meanwhile `ahead` moves through the next panel, fetching it from memory. */
@@ -37,33 +52,26 @@ INLINE void multiply_tile(sums totals[TILE_ROWS][TILE_VECTORS], int height, glob
     rows[r] = in_register(r * stride);
 
   global const uint *end = x + depth, *starts = end + 1;
-  for (; x < end; x += TURN, starts++, ahead += TURN * ahead_step) {
-#if IN_HALVES
-    fetch_lines((global const uint *)ahead, PIECES(TURN * ahead_step, 64));
-    EACH_SUM (r, v, height)
-      tile[r][v] = starts[rows[r]];
-#else
+  ROLLED
+  for (; x + TURN <= end; x += TURN, starts++, ahead += TURN * ahead_step) {
     FETCH(ahead);
-    if (PANEL > 16)
+    if (TURN == 1 && PANEL > 16)
       FETCH(ahead + ahead_step / 2);
-#endif
+    if (TURN > 1 && TURN * ahead_step > 64)
+      fetch_lines((global const uint *)ahead + 16, (TURN * ahead_step - 1) / 64);
+    EACH_SUM (r, v, IN_HALVES ? height : 0)
+      tile[r][v] = as_sums((words)starts[rows[r]]);
     UNROLL
-    for (int k = 0; k < TURN; k++, panel += TILE_VECTORS) {
-      words weights[TILE_VECTORS];
-      UP_TO (v, TILE_VECTORS, TILE_VECTORS)
-        weights[v] = panel[v];
-      UP_TO (r, height, TILE_ROWS) {
-        words word = x[rows[r] + k];
-        UP_TO (v, TILE_VECTORS, TILE_VECTORS)
-          tile[r][v] = IN_HALVES ? as_sums(add_to_halves(as_words(tile[r][v]), word, weights[v]))
-                                 : dot_add(tile[r][v], word, weights[v]);
-      }
-    }
+    for (int k = 0; k < TURN; k++, panel += TILE_VECTORS)
+      add_word(tile, height, x + k, rows, panel);
 #if IN_HALVES
     EACH_SUM (r, v, height)
       widen_halves(&totals[r][v], as_words(tile[r][v]));
 #endif
   }
+  ROLLED
+  for (; PER_WORD == 1 && TURN > 1 && x < end; x++, panel += TILE_VECTORS)
+    add_word(tile, height, x, rows, panel);
   EACH_SUM (r, v, IN_HALVES ? 0 : height)
     totals[r][v] = tile[r][v];
 }
