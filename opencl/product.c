@@ -42,39 +42,40 @@ static gsize list_words(int room) {
   return PT_CHUNK + 2 * (gsize)room;
 }
 
-static PtStep step_for(const PtBuffer *x, int rows, const PtMatrix *matrix, PtEpilogue epilogue) {
+static PtRelayStep step_for(const PtBuffer *x, int rows, const PtMatrix *matrix,
+                            PtEpilogue epilogue) {
   int depth = pt_matrix_depth(matrix), panels = pt_matrix_panels(matrix, x->device);
   int fitting = matrix->sparse ? MOST_ROWS : BLOCK_BYTES / (int)sizeof(cl_uint) / depth;
   PtShares shares = share_out(x->device, rows, panels, CLAMP(fitting, FEWEST_ROWS, MOST_ROWS));
   int parts = shares.crew > 1 ? shares.crew : CLAMP(panels / 2, 1, SPARE_PARTS);
-  return (PtStep){
+  return (PtRelayStep){
       matrix->precision,
       shares,
-      {matrix->sparse ? PT_STEP_SPARSE : PT_STEP_DENSE, matrix->inputs, matrix->inputs,
+      {matrix->sparse ? PT_RELAY_SPARSE : PT_RELAY_DENSE, matrix->inputs, matrix->inputs,
        matrix->outputs, depth, pt_matrix_stride(matrix), epilogue.activation, parts},
-      {[PT_STEP_X] = x,
-       [PT_STEP_RESIDUAL] = epilogue.residual,
-       [PT_STEP_PACKED] = matrix->packed,
-       [PT_STEP_BIAS] = epilogue.bias},
+      {[PT_RELAY_X] = x,
+       [PT_RELAY_RESIDUAL] = epilogue.residual,
+       [PT_RELAY_PACKED] = matrix->packed,
+       [PT_RELAY_BIAS] = epilogue.bias},
   };
 }
 
-static PtStep dense_step(PtRows x, const PtMatrix *matrix, PtEpilogue epilogue) {
+static PtRelayStep dense_step(PtRows x, const PtMatrix *matrix, PtEpilogue epilogue) {
   g_atomic_pointer_add(&x.x->device->multiply_adds,
                        (gssize)x.rows * matrix->inputs * matrix->outputs);
-  PtStep step = step_for(x.x, x.rows, matrix, epilogue);
+  PtRelayStep step = step_for(x.x, x.rows, matrix, epilogue);
   step.sizes.width = x.width;
   step.sizes.epsilon = x.epsilon;
-  step.buffers[PT_STEP_GAIN] = x.gain;
+  step.buffers[PT_RELAY_GAIN] = x.gain;
   step.row_words = matrix->precision != PT_PRECISION_F32 || x.gain ? step.sizes.stride : 0;
   step.spare_words = whole_chunks(x.width) + PT_CHUNK;
   return step;
 }
 
 /* Its output has `words` for each row. */
-static PtBuffer *queue(PtStep *step, gsize words) {
-  PtBuffer *y = words_new(step->buffers[PT_STEP_X]->device, step->shares.rows, words);
-  step->buffers[PT_STEP_Y] = y;
+static PtBuffer *queue(PtRelayStep *step, gsize words) {
+  PtBuffer *y = words_new(step->buffers[PT_RELAY_X]->device, step->shares.rows, words);
+  step->buffers[PT_RELAY_Y] = y;
   pt_relay_add(step);
   return y;
 }
@@ -84,7 +85,7 @@ PtBuffer *pt_product(PtRows x, const PtMatrix *matrix, PtEpilogue epilogue) {
   if (device->target->clblast)
     return pt_blas_product((PtFactor){x.x, FALSE}, (PtFactor){matrix->packed, matrix->transposed},
                            x.rows, matrix->inputs, matrix->outputs, epilogue);
-  PtStep step = dense_step(x, matrix, epilogue);
+  PtRelayStep step = dense_step(x, matrix, epilogue);
   return queue(&step, matrix->outputs);
 }
 
@@ -96,13 +97,13 @@ PtBuffer *pt_product_rectified(PtRows x, const PtMatrix *hidden, const PtBuffer 
     g_autoptr(PtBuffer) values = pt_product(x, hidden, rectify);
     return pt_product((PtRows){values, x.rows, hidden->outputs, NULL, 0}, sparse, epilogue);
   }
-  PtStep first = dense_step(x, hidden, rectify);
+  PtRelayStep first = dense_step(x, hidden, rectify);
   int parts = first.sizes.parts;
   int room = first.sizes.room =
       pt_pieces(pt_matrix_panels(hidden, device), parts) * pt_matrix_panel_width(hidden, device);
   g_autoptr(PtBuffer) lists = queue(&first, parts * list_words(room));
 
-  PtStep second = step_for(lists, x.rows, sparse, epilogue);
+  PtRelayStep second = step_for(lists, x.rows, sparse, epilogue);
   second.sizes.room = room;
   second.sizes.lists = parts;
   int width = pt_matrix_panel_width(sparse, device);

@@ -9,7 +9,7 @@
 
 typedef struct {
   PtSizes sizes;
-  cl_int buffers[PT_STEP_BUFFERS]; /* counted from 1 */
+  cl_int buffers[PT_RELAY_BUFFERS]; /* counted from 1 */
 } Link;
 
 typedef struct {
@@ -24,7 +24,7 @@ struct PtRelay {
   gsize row_words, spare_words;
 };
 
-static PtRelay *relay_new(const PtStep *first) {
+static PtRelay *relay_new(const PtRelayStep *first) {
   PtRelay *relay = g_new(PtRelay, 1);
   *relay = (PtRelay){first->precision,
                      {.rows = first->shares.rows, .crew = first->shares.crew},
@@ -33,7 +33,7 @@ static PtRelay *relay_new(const PtStep *first) {
 }
 
 static PtBuffer *output_of(const PtRelay *relay, int step) {
-  return relay->buffers->pdata[relay->plan.links[step].buffers[PT_STEP_Y] - 1];
+  return relay->buffers->pdata[relay->plan.links[step].buffers[PT_RELAY_Y] - 1];
 }
 
 static void launch(PtDevice *device, const PtRelay *relay) {
@@ -70,19 +70,19 @@ void pt_relay_flush(PtDevice *device) {
 
 /* A block of rows may run ahead of the others, so a step can read only its own rows of an earlier
  * one's output. */
-static gboolean reads_whole_output(const PtRelay *relay, const PtStep *step) {
+static gboolean reads_whole_output(const PtRelay *relay, const PtRelayStep *step) {
   for (int earlier = 0; earlier < relay->plan.n_steps; earlier++)
-    for (int i = PT_STEP_PACKED; i < PT_STEP_BUFFERS; i++)
+    for (int i = PT_RELAY_PACKED; i < PT_RELAY_BUFFERS; i++)
       if (step->buffers[i] == output_of(relay, earlier))
         return TRUE;
   return FALSE;
 }
 
 /* OpenCL does not promise that a work-item sees what another has written, but x86 does. */
-static gboolean can_join(const PtDevice *device, const PtStep *step) {
+static gboolean can_join(const PtDevice *device, const PtRelayStep *step) {
   const PtRelay *relay = device->relay;
   guint buffers = relay->buffers->len;
-  for (int i = 0; i < PT_STEP_BUFFERS; i++)
+  for (int i = 0; i < PT_RELAY_BUFFERS; i++)
     buffers += step->buffers[i] && !g_ptr_array_find(relay->buffers, step->buffers[i], NULL);
   return device->info->cpu && device->target->assembly && step->precision == relay->precision &&
          step->shares.rows == relay->plan.rows && step->shares.crew == relay->plan.crew &&
@@ -97,20 +97,20 @@ static int number_buffer(PtRelay *relay, const PtBuffer *buffer) {
   return buffer ? (int)position + 1 : 0;
 }
 
-void pt_relay_add(const PtStep *step) {
-  PtBuffer *y = (PtBuffer *)step->buffers[PT_STEP_Y];
+void pt_relay_add(const PtRelayStep *step) {
+  PtBuffer *y = (PtBuffer *)step->buffers[PT_RELAY_Y];
   PtDevice *device = y->device;
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device->relay_lock);
   if (device->relay && !can_join(device, step))
     flush(device);
-  for (int i = PT_STEP_X; i < PT_STEP_BUFFERS; i++)
+  for (int i = PT_RELAY_X; i < PT_RELAY_BUFFERS; i++)
     if (!pt_launch_inherit(y, step->buffers[i]))
       return;
 
   PtRelay *relay = device->relay = device->relay ? device->relay : relay_new(step);
   Link *link = relay->plan.links + relay->plan.n_steps++;
   link->sizes = step->sizes;
-  for (int i = 0; i < PT_STEP_BUFFERS; i++)
+  for (int i = 0; i < PT_RELAY_BUFFERS; i++)
     link->buffers[i] = number_buffer(relay, step->buffers[i]);
   relay->plan.n_tasks += step->sizes.parts;
   relay->plan.blocks = MAX(relay->plan.blocks, step->shares.blocks);

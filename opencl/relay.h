@@ -12,17 +12,17 @@ typedef struct {
   cl_float epsilon;
 } PtSizes;
 
-enum { PT_STEP_DENSE, PT_STEP_SPARSE };
+enum { PT_RELAY_DENSE, PT_RELAY_SPARSE };
 
 /* As the fields of Step in kernels/product.cl. */
 enum {
-  PT_STEP_Y,
-  PT_STEP_X,
-  PT_STEP_RESIDUAL,
-  PT_STEP_PACKED,
-  PT_STEP_GAIN,
-  PT_STEP_BIAS,
-  PT_STEP_BUFFERS
+  PT_RELAY_Y,
+  PT_RELAY_X,
+  PT_RELAY_RESIDUAL,
+  PT_RELAY_PACKED,
+  PT_RELAY_GAIN,
+  PT_RELAY_BIAS,
+  PT_RELAY_BUFFERS
 };
 
 /* How a product's rows fall into blocks, and how many threads each block needs. */
@@ -34,12 +34,12 @@ typedef struct {
   PtPrecision precision;
   PtShares shares;
   PtSizes sizes;
-  const PtBuffer *buffers[PT_STEP_BUFFERS]; /* NULL where there is none */
-  gsize row_words, spare_words;             /* of scratch: for each row of a block, and besides */
-} PtStep;
+  const PtBuffer *buffers[PT_RELAY_BUFFERS]; /* NULL where there is none */
+  gsize row_words, spare_words;              /* of scratch: for each row of a block, and besides */
+} PtRelayStep;
 
 /* Queues a product. Its y takes on any failure, by the time that the queue is next used. */
-void pt_relay_add(const PtStep *step);
+void pt_relay_add(const PtRelayStep *step);
 
 /* Launches the products that wait. Every other use of the queue starts with this. */
 void pt_relay_flush(PtDevice *device);

@@ -102,7 +102,9 @@ def test_the_library_reads_our_download(hub, model):
     assert f"{NAME}\n   Chronos-2, in {folder}" in pythia("models", env=hub.env).stdout
 
 
-def test_we_read_the_librarys_download_without_a_request(hub, forecast):
+def test_we_read_the_librarys_download_without_a_request(hub, forecast, monkeypatch):
+    # The library takes this from the environment, and overflows on a very long one.
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_ETAG_TIMEOUT", 60)
     for name in FILES:
         huggingface_hub.hf_hub_download(NAME, name, cache_dir=hub.cache, endpoint=hub.endpoint)
     hub.requests.clear()
