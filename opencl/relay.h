@@ -38,8 +38,8 @@ typedef struct {
   gsize row_words, spare_words;              /* of scratch: for each row of a block, and besides */
 } PtRelayStep;
 
-/* Queues a product. Its y takes on any failure, by the time that the queue is next used. */
+/* Queues a product. Its y takes on any failure, once it has been launched. */
 void pt_relay_add(const PtRelayStep *step);
 
-/* Launches the products that wait. Every other use of the queue starts with this. */
+/* Launches the products that wait. Every other launch, and every wait, starts with this. */
 void pt_relay_flush(PtDevice *device);

@@ -135,9 +135,9 @@ typedef struct {
   (IN_HALVES && !(sparse) ? (Range){WEIGHT_LIMIT, WEIGHT_OFFSET, LONGEST_WEIGHTS} \
                           : (Range){WEIGHT_LIMIT, 0, 0})
 
-/* Narrows `factor` * gain * row to int8. With `turn`, blocks of 16 and
- * then 4 chunks are turned as such, and those left over each alone. The scale needs a first pass,
- * which keeps what it can for the second. */
+/* Narrows `factor` * gain * row to int8. With `turn`, blocks of 16 and then 4 chunks are turned as
+ * such, and those left over each alone. The scale needs a first pass, which keeps what it can for
+ * the second. */
 INLINE void narrow_to_int8(global uint *out, global const float *row, global const float *gain,
                            float factor, int width, bool turn, Range range) {
   int chunks = PIECES(width, 2 * CHUNK) * 2;

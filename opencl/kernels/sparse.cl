@@ -75,7 +75,6 @@ typedef struct {
 INLINE void add_window(sums totals[SPARSE_VECTORS], global const uint *list, int window,
                        global const words *panel, Ahead *ahead) {
   global const uint *positions = LIST_POSITIONS(list, JOINED_ROOM(list[LIST_LENGTH]));
-
   for (size_t k = list[LIST_MARKS + window], end = list[LIST_MARKS + window + 1]; k < end; k++) {
     if (ahead->next < ahead->end)
       ahead->next = fetch_lines(ahead->next, ahead->lines);
@@ -130,6 +129,7 @@ APART void multiply_sparse(Step step, Sizes sizes, Task task) {
         bool ends = window == windows - 1;
         if (ends)
           fetch_row(epilogue, rows.first + r, p * SPARSE_PANEL, SPARSE_PANEL);
+        /* store_sums() indexes its copy, which would keep `totals` out of registers. */
         sums totals[SPARSE_VECTORS], whole[SPARSE_VECTORS];
         UNROLL
         for (int v = 0; v < SPARSE_VECTORS; v++)
